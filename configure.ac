@@ -1,0 +1,53 @@
+AC_PREREQ([2.69])
+AC_INIT([fortrun], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_CANONICAL_HOST
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [treat warnings as errors]))
+AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan]))
+AC_ARG_ENABLE([static-libraries],
+	AS_HELP_STRING([--disable-static-libraries], [link the runtime to shared libraries only]),
+	[], [enable_static_libraries=yes])
+
+FORT_FLAGS([FORT_CFLAGS], [-std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wvla \
+	-Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers \
+	-fstack-protector-strong -fstack-clash-protection -fcf-protection \
+	-mbranch-protection=standard -ftrivial-auto-var-init=zero -fPIE \
+	-ffunction-sections -fdata-sections])
+FORT_FLAGS([FORT_LDFLAGS], [-pie -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack -Wl,--as-needed \
+	-Wl,--gc-sections])
+AS_IF([test "$enable_sanitizers" = yes],
+	[FORT_CFLAGS="$FORT_CFLAGS -fsanitize=address,undefined -fno-sanitize-recover=all"
+	 FORT_CFLAGS="$FORT_CFLAGS -fno-omit-frame-pointer"],
+	[FORT_FLAGS([FORT_CFLAGS], [-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=3])])
+AS_IF([test "$enable_werror" = yes], [FORT_CFLAGS="$FORT_CFLAGS -Werror"])
+AC_SUBST([FORT_CFLAGS])
+AC_SUBST([FORT_LDFLAGS])
+
+# The runtime.
+FORT_RUNTIME_LIBRARY([YAJL], [yajl], [libyajl_s.a], [yajl_alloc])
+FORT_RUNTIME_LIBRARY([YAML], [yaml-0.1], [libyaml.a], [yaml_parser_initialize])
+FORT_RUNTIME_LIBRARY([SODIUM], [libsodium], [libsodium.a], [sodium_init])
+FORT_RUNTIME_LIBRARY([SECCOMP], [libseccomp >= 2.5], [libseccomp.a], [seccomp_init])
+FORT_RUNTIME_LIBRARY([CAP], [libcap], [libcap.a], [cap_from_name])
+
+# Loaded by the runtime only on the paths that need them.
+PKG_CHECK_MODULES([MOUNT], [mount])
+
+# The broker.
+PKG_CHECK_MODULES([BROKER], [libevent_core libevent_openssl openssl >= 3.0 libnghttp2 libcares zlib])
+
+# The tests.
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

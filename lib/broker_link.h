@@ -1,0 +1,75 @@
+/* broker_link.h: all that passes between a task's warden and its broker.
+ *
+ * The warden executes the broker with no arguments, an empty environment, /dev/null as its standard
+ * streams and the descriptors below. The broker already has its own uid, no capabilities,
+ * no_new_privs and its cgroup; it adds Landlock and seccomp before it reads a byte from the task.
+ * It exits when the link closes.
+ *
+ * The warden trusts nothing that comes over the link. A message of the wrong size, with an unknown
+ * value or with an unterminated string ends the broker. Each request gets one reply, in order. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/error.h"
+
+enum {
+	BROKER_FD_LINK = 3,  /* SOCK_SEQPACKET, to the warden */
+	BROKER_FD_BRIEF = 4, /* a sealed file, read from offset 0: see policy/brief.h */
+	/* This and each open descriptor after it is a non-blocking socket that the task can reach.
+	 * The first is /run/fort/broker.sock. The rest are in the task's network namespace, and
+	 * getsockname tells what each is for. */
+	BROKER_FD_SOCKETS = 5,
+};
+
+enum link_request_type {
+	LINK_RECEIPT = 1,
+	LINK_SECRET,
+	LINK_FAILURE, /* the broker cannot start; "detail" says why */
+};
+
+enum link_receipt_kind {
+	LINK_KIND_REQUEST,
+	LINK_KIND_RESPONSE,
+	LINK_KIND_DNS,
+	LINK_KIND_CONNECT,
+	LINK_KINDS,
+};
+
+enum link_outcome {
+	LINK_ALLOWED,
+	LINK_DENIED,
+	LINK_BLOCKED,
+	LINK_OUTCOMES,
+};
+
+struct link_request {
+	uint32_t type;
+	uint32_t secret; /* LINK_SECRET: an index into the brief's secrets */
+	uint32_t kind;
+	uint32_t outcome;
+	uint32_t sync; /* 1: the request changes something, so its receipt must reach the disk */
+	char reason[48];
+	char service[64];
+	char credential[64];
+	char rule[256];
+	char target[512];
+	char detail[256];
+};
+
+/* The reply to LINK_SECRET carries a SOCK_SEQPACKET descriptor, on which one struct link_secret
+ * arrives, cut after the value's last byte, once the secret has been read. */
+struct link_reply {
+	int32_t error; /* 0, or an errno value: then nothing may be sent upstream */
+	uint32_t padding;
+	uint64_t seq; /* of the receipt, or of the earlier one that this one is counted with */
+};
+
+enum {
+	LINK_MAX_SECRET_BYTES = 64 * 1024
+};
+
+struct link_secret {
+	struct error error; /* code 0 if the value follows */
+	char value[LINK_MAX_SECRET_BYTES];
+};

@@ -1,0 +1,28 @@
+#include "lib/clock.h"
+
+#include <stdio.h>
+#include <time.h>
+
+uint64_t clock_uptime_ms(void)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+struct timestamp clock_timestamp(void)
+{
+	struct timestamp stamp = { "" };
+	struct timespec now = { 0 };
+	struct tm parts = { 0 };
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	gmtime_r(&now.tv_sec, &parts);
+
+	size_t len = strftime(stamp.text, sizeof(stamp.text), "%Y-%m-%dT%H:%M:%S", &parts);
+
+	snprintf(stamp.text + len, sizeof(stamp.text) - len, ".%06uZ",
+		 (unsigned)(now.tv_nsec / 1000) % 1000000);
+	return stamp;
+}

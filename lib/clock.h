@@ -1,0 +1,14 @@
+/* clock.h: the time, for deadlines and for records. */
+#pragma once
+
+#include <stdint.h>
+
+/* Never steps, and goes on while the machine sleeps. */
+uint64_t clock_uptime_ms(void);
+
+struct timestamp {
+	char text[sizeof("2006-01-02T15:04:05.000000Z")];
+};
+
+/* Now, in RFC 3339 and UTC. The width is fixed, so timestamps sort as text. */
+struct timestamp clock_timestamp(void);

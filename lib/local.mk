@@ -1,0 +1,19 @@
+noinst_LIBRARIES += lib/libfort.a
+lib_libfort_a_SOURCES = \
+	lib/arena.c lib/arena.h \
+	lib/broker_link.h \
+	lib/buffer.c lib/buffer.h \
+	lib/clock.c lib/clock.h \
+	lib/error.c lib/error.h \
+	lib/fields.c lib/fields.h \
+	lib/file.c lib/file.h \
+	lib/json.c lib/json.h \
+	lib/json_writer.c lib/json_writer.h \
+	lib/landlock.c lib/landlock.h \
+	lib/list.c lib/list.h \
+	lib/node.c lib/node.h \
+	lib/packet.c lib/packet.h \
+	lib/path.c lib/path.h \
+	lib/scope.h \
+	lib/slice.c lib/slice.h \
+	lib/text.c lib/text.h

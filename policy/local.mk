@@ -1,0 +1,2 @@
+noinst_LIBRARIES += %D%/libpolicy.a
+%C%_libpolicy_a_SOURCES =

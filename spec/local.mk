@@ -1,0 +1,2 @@
+noinst_LIBRARIES += %D%/libspec.a
+%C%_libspec_a_SOURCES =
