@@ -1,0 +1,36 @@
+/* writer.h: write one task's chain, and its start and end in the host's.
+ *
+ * Only the task's warden does so. It holds a POSIX write lock on the chain for as long as it lives:
+ * that is how others tell that the task runs, and which process to signal to stop it. */
+#pragma once
+
+#include "ledger/receipt.h"
+#include "lib/error.h"
+
+struct ledger_writer;
+
+/* Makes the data folder and the host's key if they are missing, and an empty chain. Copies the
+ * identity. Nothing here or in ledger_writer_start waits for the disk, once the key exists. */
+int ledger_writer_open(const char *data_dir, const struct task_identity *identity,
+		       struct ledger_writer **writer, struct error *err);
+/* The chain's first receipt, also noted in the host's chain. */
+int ledger_writer_start(struct ledger_writer *writer, const struct receipt *start,
+			struct error *err);
+/* *seq numbers the receipt. A flood of refusals is folded: *seq then numbers an earlier receipt,
+ * and a later one carries the count. A failure leaves the chain fit for the next attempt. */
+int ledger_writer_add(struct ledger_writer *writer, const struct receipt *receipt, uint64_t *seq,
+		      struct error *err);
+/* Waits until all that was added is on the disk. */
+int ledger_writer_sync(struct ledger_writer *writer, struct error *err);
+/* When ledger_writer_tick is due, as clock_uptime_ms counts; 0 if it is not. */
+uint64_t ledger_writer_deadline_ms(const struct ledger_writer *writer);
+/* Writes the folded counts and a seal. */
+int ledger_writer_tick(struct ledger_writer *writer, struct error *err);
+/* The folded counts, the last receipt, the last seal, and the end in the host's chain. */
+int ledger_writer_end(struct ledger_writer *writer, const struct receipt *end, struct error *err);
+void ledger_writer_free(struct ledger_writer *writer);
+
+/* Ends the chain of a task whose warden died without doing so, covering a torn tail with a "gap".
+ * Removes a chain that is still empty. Does nothing, quickly, if the chain is ended or absent, and
+ * fails with EBUSY while the warden lives. */
+int ledger_close_abandoned(const char *data_dir, const char *task, struct error *err);

@@ -1,0 +1,33 @@
+/* brief.h: what a task's broker is told: the policy, and that policy's credentials alone.
+ *
+ * A brief holds no secret. It names each by an index, and the broker asks its warden for the value.
+ */
+#pragma once
+
+#include "policy/policy.h"
+
+/* Either a file or a command whose output is the secret. */
+struct secret_source {
+	const char *file;
+	struct strings command;
+};
+
+struct secret_sources {
+	LIST(struct secret_source);
+};
+
+/* The first secrets of every brief: the authority that signs what the task sees. Both are PEM. */
+enum {
+	SECRET_CA_CERTIFICATE,
+	SECRET_CA_KEY,
+};
+
+/* Below the data folder. "fort-broker --make-ca DATA" makes them, once, safely under a race. */
+#define CA_CERTIFICATE_FILE "ca/certificate.pem"
+#define CA_KEY_FILE "ca/key.pem"
+
+/* Reads credentials.yaml and the services' "ca" files only if the policy needs them. Fails if a
+ * credential is missing, or may not go to its service's host. */
+int brief_make(struct arena *arena, const struct config *config, const struct policy *policy,
+	       const char *task, struct slice *text, struct secret_sources *secrets,
+	       struct error *err);

@@ -1,0 +1,21 @@
+/* config.h: the configuration folder, and fortrun.yaml in it. */
+#pragma once
+
+#include "lib/arena.h"
+
+#include <stdbool.h>
+
+struct config {
+	const char *dir; /* absolute; it may not exist */
+	const char *data_dir;
+	const char *default_policy;
+	bool rootless;
+};
+
+/* Whether this process is not the host's root: another user, or root of a user namespace. */
+bool config_is_rootless(void);
+/* "dir" is NULL for the default folder. A missing folder or file gives the defaults. */
+int config_load(struct arena *arena, const char *dir, struct config *config, struct error *err);
+/* This host's "fort.guard" token; NULL if "fortctl setup podman" has not made one. */
+int config_load_guard(struct arena *arena, const struct config *config, const char **token,
+		      struct error *err);

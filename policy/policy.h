@@ -1,0 +1,39 @@
+/* policy.h: one policy, loaded and checked. */
+#pragma once
+
+#include "lib/fields.h"
+#include "policy/config.h"
+#include "policy/sandbox.h"
+
+/* Who starts a task: a user or a Kubernetes namespace. */
+struct launcher {
+	const char *user;
+	struct strings groups;
+	const char *namespace;
+};
+
+struct policy {
+	const char *name;
+	const char *hash;      /* "sha256:HEX" */
+	struct slice snapshot; /* text that policy_restore turns into the same policy */
+	bool unconfined;
+	const char *owner;
+	struct {
+		struct strings users, groups, namespaces;
+	} launchers; /* "for" */
+	struct sandbox sandbox;
+	struct pairs placeholders; /* variables that the task gets in place of credentials */
+	struct {
+		LIST(struct service);
+	} services;
+};
+
+/* "default" is built in, unless the folder has a policy of that name. */
+int policy_load(struct arena *arena, const struct config *config, const char *name,
+		struct policy *policy, struct error *err);
+/* Does no I/O. */
+int policy_restore(struct arena *arena, struct slice snapshot, struct policy *policy,
+		   struct error *err);
+/* The "for" entry that lets this launcher choose the policy, as "for.users:ci"; NULL if none. */
+const char *policy_grant_for(struct arena *arena, const struct policy *policy,
+			     const struct launcher *launcher);

@@ -1,0 +1,125 @@
+/* cgroup.h: a container's control groups, the same on v1, hybrid and v2, with or without systemd.
+ *
+ * The order is: cgroup_locate, save the result, cgroup_create, put processes in through entries,
+ * cgroup_settle. cgroup_destroy undoes whatever part of that happened, given what was saved. */
+#pragma once
+
+#include <poll.h>
+#include <sys/types.h>
+
+#include "lib/buffer.h"
+#include "spec/resources.h"
+
+enum cgroup_manager {
+	CGROUP_MANAGER_FS,
+	CGROUP_MANAGER_SYSTEMD,
+	CGROUP_MANAGER_DISABLED,
+};
+
+enum cgroup_role {
+	CGROUP_TASK,
+	CGROUP_WARDEN,
+	CGROUP_BROKER,
+};
+
+struct cgroup_request {
+	enum cgroup_manager manager;
+	const char *path; /* linux.cgroupsPath; NULL or empty for a default made from the id */
+	const char *id;
+	bool rootless;
+	/* Each role gets a group of its own below the path. Otherwise there is only the task, at
+	 * the path itself. */
+	bool split;
+};
+
+struct cgroup; /* lives in the arena, and holds no descriptor */
+
+/* Works out where the groups will be, and changes nothing. */
+int cgroup_locate(struct arena *arena, const struct cgroup_request *request, struct cgroup **cgroup,
+		  struct error *err);
+/* NULL if processes, memory and CPU can be limited there. Otherwise a sentence with the cause and
+ * the fix; without any cgroup the functions below do what they can, which may be nothing. */
+const char *cgroup_why_no_limits(const struct cgroup *cgroup);
+/* "v1", "hybrid", "v2" or "none". */
+const char *cgroup_version(const struct cgroup *cgroup);
+
+void cgroup_save(const struct cgroup *cgroup, struct buffer *json, const char *key);
+int cgroup_load(struct arena *arena, const struct node *saved, struct cgroup **cgroup,
+		struct error *err);
+
+/* Makes the task's group, limited by "resources", and the warden's. Devices are denied unless a
+ * rule allows them; the standard ones are always allowed, and so is making any node. */
+int cgroup_create(struct cgroup *cgroup, const struct spec_resources *resources, struct error *err);
+/* Call once the first process is inside. */
+int cgroup_settle(struct cgroup *cgroup, struct error *err);
+/* Makes the broker's group, unless it is there. Most tasks never need one. */
+int cgroup_create_broker(const struct cgroup *cgroup, uint64_t memory_bytes, uint64_t pids,
+			 struct error *err);
+/* Changes only what "resources" sets. */
+int cgroup_update(const struct cgroup *cgroup, const struct spec_resources *resources,
+		  struct error *err);
+/* Kills what is left in every role's group and removes the groups. Safe to repeat. */
+int cgroup_destroy(const struct cgroup *cgroup, struct error *err);
+
+enum {
+	CGROUP_MAX_HIERARCHIES = 16
+};
+
+/* The way into a group, opened ahead so that it works from any namespace. */
+struct cgroup_entry {
+	int clone_fd; /* for CLONE_INTO_CGROUP, or -1 */
+	int task_fds[CGROUP_MAX_HIERARCHIES];
+	size_t count;
+};
+
+int cgroup_entry_open(const struct cgroup *cgroup, enum cgroup_role role,
+		      struct cgroup_entry *entry, struct error *err);
+/* Called by the new, single-threaded process. "cloned_into" says that clone_fd has been used. */
+int cgroup_entry_join(const struct cgroup_entry *entry, bool cloned_into, struct error *err);
+void cgroup_entry_close(struct cgroup_entry *entry);
+
+/* The rest concerns the task's group. */
+int cgroup_freeze(const struct cgroup *cgroup, bool frozen, struct error *err);
+bool cgroup_is_frozen(const struct cgroup *cgroup);
+int cgroup_list_pids(struct arena *arena, const struct cgroup *cgroup, struct numbers *pids,
+		     struct error *err);
+/* SIGKILL reaches a frozen group too. */
+int cgroup_signal_all(const struct cgroup *cgroup, int signal_number, struct error *err);
+/* The "data" object of an event of type "stats", as go-runc reads it. */
+int cgroup_write_stats(const struct cgroup *cgroup, struct buffer *json, const char *key,
+		       struct error *err);
+
+/* What a mount of type "cgroup" shows. v2 has one view, whose name is empty. */
+struct cgroup_view {
+	const char *name; /* its folder: "memory", "cpu,cpuacct", "systemd", "unified" */
+	const char *path; /* the task's group on the host */
+};
+
+struct cgroup_views {
+	LIST(struct cgroup_view);
+};
+
+struct cgroup_views cgroup_get_views(struct arena *arena, const struct cgroup *cgroup);
+
+/* How often the task has run into its limits. */
+struct cgroup_hits {
+	uint64_t forks_refused, oom_kills;
+	/* Grows when memory runs out, which the kernel reports before it kills. */
+	uint64_t ooms;
+};
+
+enum {
+	CGROUP_WATCH_FDS = 2
+};
+
+struct cgroup_watch {
+	struct pollfd
+		poll[CGROUP_WATCH_FDS]; /* ready when the hits may have changed; fd may be -1 */
+	int oom_control_fd;
+	uint64_t ooms;
+};
+
+int cgroup_watch_open(const struct cgroup *cgroup, struct cgroup_watch *watch, struct error *err);
+/* Never blocks, and makes the descriptors quiet again. */
+struct cgroup_hits cgroup_watch_read(struct cgroup_watch *watch);
+void cgroup_watch_close(struct cgroup_watch *watch);

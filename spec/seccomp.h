@@ -1,0 +1,41 @@
+/* seccomp.h: linux.seccomp of an OCI configuration, and what a plan adds to it. */
+#pragma once
+
+#include "lib/fields.h"
+
+struct spec_seccomp_arg {
+	uint32_t index;
+	uint64_t value, value_two;
+	int op;
+};
+
+struct spec_seccomp_rule {
+	struct strings names;
+	int action;
+	struct maybe_u64 errno_ret;
+	struct {
+		LIST(struct spec_seccomp_arg);
+	} args;
+};
+
+struct spec_seccomp {
+	int default_action;
+	struct maybe_u64 default_errno_ret;
+	struct strings architectures;
+	unsigned flags;
+	const char *listener_path, *listener_metadata;
+	struct {
+		LIST(struct spec_seccomp_rule);
+	} syscalls;
+};
+
+/* Sets of our own rules, which come before the caller's profile. */
+enum syscall_guard {
+	GUARD_KERNEL = 1 << 0, /* refuse the calls that reach past the sandbox; watch connections */
+	GUARD_SETID = 1 << 1,  /* refuse to make a file setuid or setgid */
+};
+
+/* Reads and checks a struct spec_seccomp *. */
+field_reader spec_read_seccomp;
+/* Whether any rule sends its calls to the caller's own listener. */
+bool spec_seccomp_notifies(const struct spec_seccomp *profile);
