@@ -4,17 +4,9 @@
  */
 #pragma once
 
+#include "policy/credential.h"
 #include "policy/policy.h"
-
-/* Either a file or a command whose output is the secret. */
-struct secret_source {
-	const char *file;
-	struct strings command;
-};
-
-struct secret_sources {
-	LIST(struct secret_source);
-};
+#include "policy/proxy.h"
 
 /* The first secrets of every brief: the authority that signs what the task sees. Both are PEM. */
 enum {
@@ -31,3 +23,18 @@ enum {
 int brief_make(struct arena *arena, const struct config *config, const struct policy *policy,
 	       const char *task, struct slice *text, struct secret_sources *secrets,
 	       struct error *err);
+
+enum {
+	BRIEF_MAX_BYTES = 16 * 1024 * 1024
+};
+
+struct brief {
+	const char *task;
+	struct policy policy; /* each service has its "credential" and "ca_pem" */
+	struct credentials credentials;
+	const struct proxy *proxy; /* NULL if there is none */
+	uint32_t secret_count;     /* every index is below this */
+};
+
+/* Does no I/O. */
+int brief_read(struct arena *arena, struct slice text, struct brief *brief, struct error *err);

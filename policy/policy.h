@@ -4,6 +4,7 @@
 #include "lib/fields.h"
 #include "policy/config.h"
 #include "policy/sandbox.h"
+#include "policy/service.h"
 
 /* Who starts a task: a user or a Kubernetes namespace. */
 struct launcher {
