@@ -1,0 +1,85 @@
+#include "broker/http/stream.h"
+
+struct stream *stream_new(void)
+{
+	struct stream *stream = xcalloc(1, sizeof(*stream));
+
+	stream->in.body = loop_need(evbuffer_new());
+	stream->out.body = loop_need(evbuffer_new());
+	return stream;
+}
+
+static void free_or_wake(struct stream *stream)
+{
+	job_wake(stream->owner);
+	job_wake(stream->carrier);
+	if (stream->owner || stream->carrier)
+		return;
+	evbuffer_free(stream->in.body);
+	evbuffer_free(stream->out.body);
+	arena_clear(&stream->arena);
+	free(stream);
+}
+
+size_t flow_len(const struct flow *flow)
+{
+	return evbuffer_get_length(flow->body);
+}
+
+bool flow_is_full(const struct flow *flow)
+{
+	return flow_len(flow) >= FLOW_WINDOW_BYTES;
+}
+
+bool flow_is_done(const struct flow *flow)
+{
+	return flow->state == FLOW_ENDED && flow_len(flow) == 0;
+}
+
+void stream_send_head(struct stream *stream, const struct http_head *head)
+{
+	stream->out.head = http_head_copy(&stream->arena, head);
+	job_wake(stream->carrier);
+}
+
+void stream_send_end(struct stream *stream, const struct http_fields *trailers)
+{
+	if (stream->out.state != FLOW_OPEN)
+		return;
+	if (trailers)
+		stream->out.trailers = http_fields_copy(&stream->arena, trailers);
+	stream->out.state = FLOW_ENDED;
+	job_wake(stream->carrier);
+}
+
+void stream_close(struct stream **stream)
+{
+	struct stream *closed = take_ptr(stream);
+
+	if (!closed)
+		return;
+	if (closed->out.state == FLOW_OPEN)
+		closed->out.state = FLOW_CUT;
+	closed->owner = NULL;
+	free_or_wake(closed);
+}
+
+void stream_cut(struct stream *stream, const struct error *why)
+{
+	if (stream->in.state != FLOW_OPEN)
+		return;
+	stream->in.state = FLOW_CUT;
+	stream->error = *why;
+	job_wake(stream->owner);
+}
+
+void stream_abandon(struct stream **stream, const struct error *why)
+{
+	struct stream *abandoned = take_ptr(stream);
+
+	if (!abandoned)
+		return;
+	stream_cut(abandoned, why);
+	abandoned->carrier = NULL;
+	free_or_wake(abandoned);
+}

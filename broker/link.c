@@ -1,0 +1,153 @@
+#include "broker/link.h"
+
+#include <event2/event.h>
+#include <stdio.h>
+#include <sys/queue.h>
+
+#include "lib/arena.h"
+#include "lib/packet.h"
+#include "lib/slice.h"
+
+enum {
+	MAX_BACKLOG = 1024,
+	/* So few that neither side's socket buffer can fill. */
+	MAX_UNANSWERED = 16,
+};
+
+struct message {
+	STAILQ_ENTRY(message) next;
+	struct ticket *ticket;
+	struct link_request request;
+};
+
+STAILQ_HEAD(messages, message);
+
+static struct {
+	struct messages unsent, unanswered;
+	size_t backlog, unanswered_count;
+	uint64_t notes_counted;
+} line;
+
+static void send_some(void)
+{
+	while (!STAILQ_EMPTY(&line.unsent) && line.unanswered_count < MAX_UNANSWERED) {
+		struct message *message = STAILQ_FIRST(&line.unsent);
+
+		if (packet_send(BROKER_FD_LINK, &message->request, sizeof(message->request), NULL) <
+		    0) {
+			event_base_loopbreak(loop_base());
+			return;
+		}
+		STAILQ_REMOVE_HEAD(&line.unsent, next);
+		STAILQ_INSERT_TAIL(&line.unanswered, message, next);
+		line.unanswered_count++;
+	}
+}
+
+static void submit(const struct link_request *request, struct ticket *ticket, struct job *job)
+{
+	struct message *message = xcalloc(1, sizeof(*message));
+
+	if (ticket)
+		*ticket = (struct ticket){ .job = job, .fd = -1 };
+	message->ticket = ticket;
+	message->request = *request;
+	STAILQ_INSERT_TAIL(&line.unsent, message, next);
+	line.backlog++;
+	send_some();
+}
+
+static void report_counted_notes(void)
+{
+	char detail[96];
+
+	snprintf(detail, sizeof(detail), "%llu more events came too fast for a receipt each",
+		 (unsigned long long)line.notes_counted);
+	line.notes_counted = 0;
+	link_note(&(struct link_receipt){ .kind = LINK_KIND_CONNECT,
+					  .outcome = LINK_DENIED,
+					  .reason = "flood",
+					  .detail = detail });
+}
+
+static void on_reply(evutil_socket_t fd, short what, void *arg)
+{
+	struct message *message = STAILQ_FIRST(&line.unanswered);
+	struct link_reply reply;
+	struct packet_fds fds;
+	ssize_t len = packet_receive(fd, &reply, sizeof(reply), &fds, NULL);
+
+	(void)what;
+	(void)arg;
+	if (len < 0 && errno == EAGAIN)
+		return;
+	if (len != sizeof(reply) || !message) {
+		event_base_loopbreak(loop_base());
+		return;
+	}
+	if (message->ticket) {
+		message->ticket->done = true;
+		message->ticket->error = reply.error;
+		message->ticket->seq = reply.seq;
+		message->ticket->fd = fds.count ? fds.fds[--fds.count] : -1;
+		job_wake(message->ticket->job);
+	}
+	packet_fds_close(&fds);
+	STAILQ_REMOVE_HEAD(&line.unanswered, next);
+	free(message);
+	line.unanswered_count--;
+	line.backlog--;
+	if (line.notes_counted && line.backlog < MAX_BACKLOG / 2)
+		report_counted_notes();
+	send_some();
+}
+
+void link_init(void)
+{
+	STAILQ_INIT(&line.unsent);
+	STAILQ_INIT(&line.unanswered);
+	event_add(loop_need(event_new(loop_base(), BROKER_FD_LINK, EV_READ | EV_PERSIST, on_reply,
+				      NULL)),
+		  NULL);
+}
+
+#define COPY_TEXT(to, from) slice_copy(slice_of(from), to, sizeof(to))
+
+void link_write_receipt(const struct link_receipt *receipt, struct ticket *ticket, struct job *job)
+{
+	struct link_request request = {
+		.type = LINK_RECEIPT,
+		.kind = receipt->kind,
+		.outcome = receipt->outcome,
+		.sync = receipt->sync,
+	};
+
+	COPY_TEXT(request.reason, receipt->reason);
+	COPY_TEXT(request.service, receipt->service);
+	COPY_TEXT(request.credential, receipt->credential);
+	COPY_TEXT(request.rule, receipt->rule);
+	COPY_TEXT(request.target, receipt->target);
+	COPY_TEXT(request.detail, receipt->detail);
+	submit(&request, ticket, job);
+}
+
+void link_note(const struct link_receipt *receipt)
+{
+	if (line.backlog >= MAX_BACKLOG)
+		line.notes_counted++;
+	else
+		link_write_receipt(receipt, NULL, NULL);
+}
+
+void link_ask_secret(uint32_t index, struct ticket *ticket, struct job *job)
+{
+	submit(&(struct link_request){ .type = LINK_SECRET, .secret = index }, ticket, job);
+}
+
+void link_report_failure(const struct error *err)
+{
+	struct link_request request = { .type = LINK_FAILURE };
+
+	COPY_TEXT(request.detail, err->text);
+	packet_send(BROKER_FD_LINK, &request, sizeof(request), NULL);
+}

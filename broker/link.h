@@ -1,0 +1,33 @@
+/* link.h: the broker's end of lib/broker_link.h. It never blocks, so a slow disk under one request
+ * delays only those that also wait for a receipt. */
+#pragma once
+
+#include "broker/job.h"
+#include "lib/broker_link.h"
+
+/* NULL strings are left empty, and long ones are cut. */
+struct link_receipt {
+	enum link_receipt_kind kind;
+	enum link_outcome outcome;
+	bool sync;
+	const char *reason, *service, *credential, *rule, *target, *detail;
+};
+
+/* Where a reply goes. It must stay in place until it is done: a request is never taken back. */
+struct ticket {
+	struct job *job;
+	bool done;
+	int error;
+	uint64_t seq;
+	int fd; /* for a secret: the holder's to close */
+};
+
+/* The event loop ends when the link closes. */
+void link_init(void);
+void link_write_receipt(const struct link_receipt *receipt, struct ticket *ticket, struct job *job);
+/* A receipt that nothing waits for. While the warden is far behind, these are only counted, and
+ * one receipt then gives the number. */
+void link_note(const struct link_receipt *receipt);
+void link_ask_secret(uint32_t index, struct ticket *ticket, struct job *job);
+/* For before the loop runs. */
+void link_report_failure(const struct error *err);

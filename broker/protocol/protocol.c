@@ -1,0 +1,15 @@
+#include "broker/protocol/protocol.h"
+
+static const struct protocol_reader *const readers[] = {
+	NULL,
+};
+
+const struct protocol_reader *protocol_find(const struct protocol_request *request)
+{
+	unsigned offered = policy_protocols(request->policy, request->host);
+
+	for (const struct protocol_reader *const *reader = readers; *reader; reader++)
+		if ((offered & (*reader)->protocol) && (*reader)->claims(request))
+			return *reader;
+	return NULL;
+}

@@ -1,0 +1,51 @@
+/* protocol.h: protocols whose requests mean more than their method and path.
+ *
+ * Before a request is decided, each protocol that its host has rules for is asked whether the
+ * request is its own. The first to claim it names what it does. A protocol is one file and one row
+ * in protocol.c. It does no I/O and keeps no state outside the request. All that it reads is the
+ * task's, so hostile; its errors become receipts, so they never quote the body. */
+#pragma once
+
+#include "broker/http/message.h"
+#include "lib/buffer.h"
+#include "policy/decide.h"
+
+struct protocol_request {
+	struct arena *arena; /* lives as long as the request */
+	const struct policy *policy;
+	const struct host *host;
+	const struct target *target;
+	const struct http_head *head;
+	struct slice body; /* its start, as the task encoded it; moves between calls */
+	bool body_complete;
+
+	/* The protocol's own. */
+	struct actions actions;
+	bool read_only;      /* changes nothing, though a POST: no sync, and it may be sent twice */
+	size_t wanted_bytes; /* see PROTOCOL_NEEDS_BODY */
+	void *state;
+};
+
+enum {
+	/* From "read": call again once the body is complete or longer than "wanted_bytes", which
+	 * is at least body.len. To get the whole body, ask for the limit and check "body_complete".
+	 * The broker refuses a request that would need more than SPOOL_MAX_BYTES. */
+	PROTOCOL_NEEDS_BODY = 1
+};
+
+struct protocol_reader {
+	enum protocol protocol;
+	const char *name;
+	/* Looks at the head alone. */
+	bool (*claims)(const struct protocol_request *request);
+	/* First called with no body. Returns 0 with "actions" filled, or PROTOCOL_NEEDS_BODY. A
+	 * failure refuses the request, as too large if the code is EFBIG and else as unreadable. */
+	int (*read)(struct protocol_request *request, struct error *err);
+	/* May be NULL. "head" and "body" hold the usual 403; it may rewrite them into a refusal
+	 * that this protocol's clients show. They are sent once the upload has been drained. */
+	void (*refuse)(const struct protocol_request *request, const struct decision *decision,
+		       struct http_head *head, struct buffer *body);
+};
+
+/* NULL for plain HTTP. */
+const struct protocol_reader *protocol_find(const struct protocol_request *request);
