@@ -1,2 +1,12 @@
 noinst_LIBRARIES += %D%/libledger.a
-%C%_libledger_a_SOURCES =
+%C%_libledger_a_SOURCES = \
+	%D%/abandoned.c \
+	%D%/chain.c %D%/chain.h \
+	%D%/digest.c %D%/digest.h \
+	%D%/fold.c %D%/fold.h \
+	%D%/folder.c %D%/folder.h \
+	%D%/host_chain.c %D%/host_chain.h \
+	%D%/key.c %D%/key.h \
+	%D%/receipt.c %D%/receipt.h \
+	%D%/record.c %D%/record.h \
+	%D%/writer.c %D%/writer.h

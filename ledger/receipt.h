@@ -1,7 +1,8 @@
 /* receipt.h: what one line of a chain says. A NULL string is left out. */
 #pragma once
 
-#include "lib/slice.h"
+#include "lib/arena.h"
+#include "lib/buffer.h"
 
 enum {
 	TASK_ID_LEN = 16
@@ -24,3 +25,26 @@ struct receipt {
 	 * them. */
 	struct slice extra;
 };
+
+/* The reason in the "end" receipt that ledger_close_abandoned writes. */
+#define END_WARDEN_DIED "warden-died"
+
+/* A string member of one of the structs above. Each table ends with a NULL name. */
+struct text_field {
+	const char *name;
+	size_t offset;
+	size_t max_bytes; /* a longer value is cut, and ends in an ellipsis */
+};
+
+extern const struct text_field identity_fields[], receipt_fields[];
+
+const char *text_field_get(const struct text_field *field, const void *object);
+void text_field_set(const struct text_field *field, void *object, const char *text);
+/* Copies each field of the table from one struct to another, cut to its limit. */
+void text_fields_copy(struct arena *arena, const struct text_field *fields, const void *from,
+		      void *to);
+/* Appends each as a JSON member, cut to its limit. */
+void text_fields_put(struct buffer *out, const struct text_field *fields, const void *object);
+
+/* Whether its outcome is "denied" or "blocked". */
+bool receipt_is_refusal(const struct receipt *receipt);

@@ -1,0 +1,94 @@
+/* abandoned.c: finish what a dead warden left undone, from whichever step it had reached. */
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "ledger/folder.h"
+#include "ledger/host_chain.h"
+#include "ledger/writer.h"
+
+/* Finds the chain's "end", behind whatever seals and gaps follow it. Leaves *end alone if none. */
+static int find_end(struct arena *arena, int fd, struct tail tail, struct receipt *end,
+		    struct error *err)
+{
+	while (record_is(&tail.last, "seal") || record_is(&tail.last, "gap"))
+		if (record_read_before(arena, fd, tail.line_offset, &tail, err) < 0)
+			return -1;
+	if (record_is(&tail.last, "end"))
+		*end = tail.last.receipt;
+	return 0;
+}
+
+static int finish(int data_fd, struct chain *chain, const char *task, struct error *err)
+{
+	auto_arena struct arena arena = { 0 };
+	struct receipt end = { 0 };
+	struct tail tail;
+
+	if (record_read_tail(&arena, chain->fd, &tail, err) < 0 ||
+	    find_end(&arena, chain->fd, tail, &end, err) < 0)
+		return -1;
+
+	struct task_identity identity = tail.last.identity;
+	bool is_complete = end.kind && record_is(&tail.last, "seal") && !tail.torn.len;
+
+	identity.task = task;
+	chain_resume(chain, &tail, &identity);
+	if (!end.kind) {
+		end = (struct receipt){
+			.kind = "end",
+			.reason = END_WARDEN_DIED,
+			.detail = "the warden did not end the chain, so its last second of counts "
+				  "may be missing",
+		};
+		chain_stage(chain, &identity, &end);
+	}
+	if (!is_complete)
+		chain_stage_seal(chain, &identity);
+	if (chain_commit(chain, err) < 0)
+		return -1;
+	return host_chain_note(data_fd, chain, &identity, &end, err);
+}
+
+static int close_chain(const char *data_dir, const char *task, struct error *err)
+{
+	SCOPED(host_key_clear) struct host_key key = { 0 };
+	auto_close int data_fd = ledger_open_data(data_dir, err);
+
+	if (data_fd < 0)
+		return -1;
+
+	auto_chain struct chain chain =
+		chain_new(ledger_open_chain(data_fd, task, O_RDWR | O_APPEND, err), &key);
+	struct stat status;
+
+	if (chain.fd < 0)
+		return err->code == ENOENT ? 0 : -1;
+	if (ledger_has_warden(chain.fd, NULL))
+		return error_set(err, EBUSY, "its warden is still running");
+	/* Not the warden's kind of lock, or "fortctl stop" would take this process for one. */
+	if (TEMP_FAILURE_RETRY(flock(chain.fd, LOCK_EX)) < 0 || fstat(chain.fd, &status) < 0)
+		return error_errno(err, "lock");
+	if (ledger_is_closed(&status))
+		return 0;
+	if (!status.st_size) {
+		if (unlinkat(data_fd, ledger_chain_path(task).text, 0) < 0 && errno != ENOENT)
+			return error_errno(err, "remove");
+		return 0;
+	}
+	if (host_key_load_secret(data_fd, &key, err) < 0)
+		return -1;
+	return finish(data_fd, &chain, task, err);
+}
+
+int ledger_close_abandoned(const char *data_dir, const char *task, struct error *err)
+{
+	auto_arena struct arena arena = { 0 };
+	const char *path = arena_printf(&arena, "%s/%s", data_dir, ledger_chain_path(task).text);
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return errno == ENOENT || errno == ENOTDIR ? 0 : error_errno(err, "stat %s", path);
+	if (!ledger_is_closed(&status) && close_chain(data_dir, task, err) < 0)
+		return error_wrap(err, "close %s", path);
+	return 0;
+}

@@ -1,0 +1,91 @@
+#include "ledger/folder.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+bool ledger_is_task_id(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!slice_has(SLICE("0123456789abcdef"), text.ptr[i]))
+			return false;
+	return text.len == TASK_ID_LEN;
+}
+
+struct chain_path ledger_chain_path(const char *chain)
+{
+	struct chain_path path;
+
+	snprintf(path.text, sizeof(path.text), RECEIPTS_FOLDER "/%.*s.jsonl", TASK_ID_LEN, chain);
+	return path;
+}
+
+int ledger_open_data(const char *data_dir, struct error *err)
+{
+	int fd = open(data_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? error_errno(err, "open the data folder %s", data_dir) : fd;
+}
+
+int ledger_open_chain(int data_fd, const char *chain, int flags, struct error *err)
+{
+	if (strcmp(chain, HOST_CHAIN) != 0 && !ledger_is_task_id(slice_of(chain)))
+		return error_set(err, EINVAL, "a task's id is %d lower-case hex digits",
+				 TASK_ID_LEN);
+
+	struct chain_path path = ledger_chain_path(chain);
+	/* O_NONBLOCK, so that a FIFO in a chain's place cannot hang a reader. */
+	int fd = openat(data_fd, path.text, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+			CHAIN_MODE_OPEN);
+
+	return fd < 0 ? error_errno(err, "open %s", path.text) : fd;
+}
+
+int ledger_list_chains(struct arena *arena, int data_fd, struct strings *tasks, struct error *err)
+{
+	auto_close int fd = openat(data_fd, RECEIPTS_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0 && errno == ENOENT)
+		return 0;
+
+	auto_closedir DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!dir)
+		return error_errno(err, "open " RECEIPTS_FOLDER);
+	take_fd(&fd);
+	for (;;) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(dir);
+
+		if (!entry)
+			return errno ? error_errno(err, "list " RECEIPTS_FOLDER) : 0;
+
+		struct slice name = slice_of(entry->d_name);
+
+		if (slice_strip_suffix(&name, ".jsonl") && ledger_is_task_id(name))
+			strings_add(arena, tasks, arena_strndup(arena, name.ptr, name.len));
+	}
+}
+
+int ledger_lock_as_warden(int chain_fd, struct error *err)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+
+	return fcntl(chain_fd, F_SETLK, &lock) < 0 ? error_errno(err, "lock the task's chain") : 0;
+}
+
+bool ledger_has_warden(int chain_fd, pid_t *pid)
+{
+	struct flock lock = { .l_type = F_RDLCK, .l_whence = SEEK_SET };
+
+	if (fcntl(chain_fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
+		return false;
+	if (pid)
+		*pid = lock.l_pid > 0 ? lock.l_pid : 0;
+	return true;
+}
+
+bool ledger_is_closed(const struct stat *chain_status)
+{
+	return !(chain_status->st_mode & S_IWUSR);
+}

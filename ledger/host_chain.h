@@ -1,0 +1,11 @@
+/* host_chain.h: note a task's start or end in the host's chain.
+ *
+ * Any number of processes may do so at once. Each entry is written together with its seal. */
+#pragma once
+
+#include "ledger/chain.h"
+
+/* The entry has the kind and reason of "receipt", and the count and head that "chain" has reached.
+ * After an "end" the chain's file is made read-only, which tells that nothing is left to do. */
+int host_chain_note(int data_fd, const struct chain *chain, const struct task_identity *identity,
+		    const struct receipt *receipt, struct error *err);

@@ -1,0 +1,187 @@
+/* Ed25519 and SHA-256 have one implementation each in libsodium and draw no randomness, so they
+ * need no sodium_init, which every task's start would pay for. */
+#include "ledger/key.h"
+
+#include <sodium/utils.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+#include "ledger/digest.h"
+#include "lib/file.h"
+#include "lib/json.h"
+#include "lib/json_writer.h"
+
+#define SIGNED_PREFIX "fortrun seal 1 "
+#define SIGNATURE_MEMBER ",\"signature\":\""
+
+enum {
+	MAX_KEY_FILE_BYTES = 4096,
+	SIGNATURE_HEX_LEN = 2 * crypto_sign_ed25519_BYTES,
+};
+
+static bool decode_hex(struct slice hex, unsigned char *out, size_t size)
+{
+	/* One spelling only: the last seal of a chain has no later hash to pin its case. */
+	for (size_t i = 0; i < hex.len; i++)
+		if (hex.ptr[i] >= 'A' && hex.ptr[i] <= 'F')
+			return false;
+	return hex.len == 2 * size &&
+	       sodium_hex2bin(out, size, hex.ptr, hex.len, NULL, NULL, NULL) == 0;
+}
+
+static void name_key(struct host_key *key)
+{
+	struct digest digest =
+		digest_of((struct slice){ (const char *)key->public_key, sizeof(key->public_key) });
+
+	slice_copy(slice_of(digest.hex), key->id, sizeof(key->id));
+}
+
+static int read_key(int data_fd, const char *path, bool with_secret, struct host_key *key,
+		    struct error *err)
+{
+	auto_arena struct arena arena = { 0 };
+	const struct node *root;
+	struct slice text;
+
+	if (file_load(&arena, data_fd, path, MAX_KEY_FILE_BYTES, &text, err) < 0)
+		return -1;
+	if (json_parse(&arena, path, text, &root, err) < 0 || !node_get_text(root, "host") ||
+	    !slice_copy(slice_of(node_get_text(root, "host")), key->host, sizeof(key->host)) ||
+	    !decode_hex(slice_of(node_get_text(root, "public")), key->public_key,
+			sizeof(key->public_key)) ||
+	    (with_secret && !decode_hex(slice_of(node_get_text(root, "secret")), key->secret_key,
+					sizeof(key->secret_key))))
+		return error_set(err, EINVAL,
+				 "%s in the data folder is damaged: restore it from a backup, or "
+				 "move the data folder aside to begin a new ledger",
+				 path);
+	name_key(key);
+	return 0;
+}
+
+static void put_hex(struct buffer *out, const char *name, const unsigned char *bytes, size_t len)
+{
+	char hex[SIGNATURE_HEX_LEN + 1];
+
+	json_put_text(out, name, sodium_bin2hex(hex, sizeof(hex), bytes, len));
+}
+
+static int write_key(int dir_fd, const char *name, const struct host_key *key, bool with_secret,
+		     struct error *err)
+{
+	auto_buffer struct buffer text = BUFFER_MAX(MAX_KEY_FILE_BYTES);
+
+	json_open_map(&text, NULL);
+	json_put_u64(&text, "v", 1);
+	json_put_text(&text, "host", key->id);
+	put_hex(&text, "public", key->public_key, sizeof(key->public_key));
+	if (with_secret)
+		put_hex(&text, "secret", key->secret_key, sizeof(key->secret_key));
+	json_close_map(&text);
+	buffer_add_byte(&text, '\n');
+	return file_replace(dir_fd, name, buffer_slice(&text), with_secret ? 0600 : 0644,
+			    FILE_SYNCED, err);
+}
+
+/* Losing the rename to another process is no failure: its key is the host's. */
+static int publish_draft(int data_fd, const char *draft, struct error *err)
+{
+	if (renameat(data_fd, draft, data_fd, "keys") < 0 && errno != ENOTEMPTY && errno != EEXIST)
+		return error_errno(err, "make the folder keys");
+
+	auto_close int fd = openat(data_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 || fsync(fd) < 0 ? error_errno(err, "sync the data folder") : 0;
+}
+
+/* Both files are written in a draft folder, so that they appear together or not at all. */
+static int make_key(int data_fd, struct error *err)
+{
+	SCOPED(host_key_clear) struct host_key key = { 0 };
+	unsigned char seed[crypto_sign_ed25519_SEEDBYTES];
+	char draft[sizeof("keys.~") + KEY_ID_LEN];
+
+	if (TEMP_FAILURE_RETRY(getrandom(seed, sizeof(seed), 0)) != sizeof(seed))
+		return error_errno(err, "getrandom");
+	crypto_sign_ed25519_seed_keypair(key.public_key, key.secret_key, seed);
+	explicit_bzero(seed, sizeof(seed));
+	name_key(&key);
+	snprintf(draft, sizeof(draft), "keys.%s~", key.id);
+	if (mkdirat(data_fd, draft, 0700) < 0)
+		return error_errno(err, "make the folder keys");
+
+	auto_close int draft_fd = openat(data_fd, draft, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool failed = write_key(draft_fd, "host.key", &key, true, err) < 0 ||
+		      write_key(draft_fd, "host.pub", &key, false, err) < 0 ||
+		      publish_draft(data_fd, draft, err) < 0;
+
+	if (faccessat(data_fd, draft, F_OK, 0) == 0) {
+		unlinkat(draft_fd, "host.key", 0);
+		unlinkat(draft_fd, "host.pub", 0);
+		unlinkat(data_fd, draft, AT_REMOVEDIR);
+	}
+	return failed ? -1 : 0;
+}
+
+int host_key_load_secret(int data_fd, struct host_key *key, struct error *err)
+{
+	if (read_key(data_fd, SECRET_KEY_FILE, true, key, err) == 0)
+		return 0;
+	if (err->code != ENOENT)
+		return -1;
+	if (make_key(data_fd, err) < 0)
+		return error_wrap(err, "make the host's key");
+	return read_key(data_fd, SECRET_KEY_FILE, true, key, err);
+}
+
+int host_key_load_public(int data_fd, struct host_key *key, struct error *err)
+{
+	return read_key(data_fd, PUBLIC_KEY_FILE, false, key, err);
+}
+
+void host_key_clear(struct host_key *key)
+{
+	explicit_bzero(key, sizeof(*key));
+}
+
+struct message {
+	unsigned char bytes[sizeof(SIGNED_PREFIX) - 1 + sizeof(struct digest) - 1];
+};
+
+static struct message message_for(struct slice unsigned_part)
+{
+	struct digest digest = digest_of(unsigned_part);
+	struct message message = { SIGNED_PREFIX };
+
+	memcpy(&message.bytes[sizeof(SIGNED_PREFIX) - 1], digest.hex, sizeof(digest.hex) - 1);
+	return message;
+}
+
+void host_key_sign(const struct host_key *key, struct buffer *out, size_t line_start)
+{
+	struct message message = message_for(slice_from(buffer_slice(out), line_start));
+	unsigned char signature[crypto_sign_ed25519_BYTES];
+
+	crypto_sign_ed25519_detached(signature, NULL, message.bytes, sizeof(message.bytes),
+				     key->secret_key);
+	put_hex(out, "signature", signature, sizeof(signature));
+}
+
+bool host_key_signed(const struct host_key *key, struct slice line)
+{
+	unsigned char signature[crypto_sign_ed25519_BYTES];
+	struct slice unsigned_part;
+
+	if (!slice_strip_suffix(&line, "\"}") || line.len < SIGNATURE_HEX_LEN ||
+	    !slice_take(&line, line.len - SIGNATURE_HEX_LEN, &unsigned_part) ||
+	    !slice_strip_suffix(&unsigned_part, SIGNATURE_MEMBER) ||
+	    !decode_hex(line, signature, sizeof(signature)))
+		return false;
+
+	struct message message = message_for(unsigned_part);
+
+	return crypto_sign_ed25519_verify_detached(signature, message.bytes, sizeof(message.bytes),
+						   key->public_key) == 0;
+}
