@@ -48,6 +48,8 @@ PKG_CHECK_MODULES([BROKER], [libevent_core libevent_openssl openssl >= 3.0 libng
 
 # The tests.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+FORT_FLAGS([static_libc], [-static])
+AM_CONDITIONAL([HAVE_STATIC_LIBC], [test -n "$static_libc"])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
