@@ -12,7 +12,19 @@ tests_support_probe_probe_CFLAGS = $(AM_CFLAGS) -fno-sanitize=all
 tests_support_probe_probe_LDFLAGS = -static
 tests_support_probe_probe_LDADD =
 
-# What scripts/lint gives to clang-tidy, one word after another.
+noinst_PROGRAMS += tests/bench/startup
+tests_bench_startup_LDADD = lib/libfort.a
+
+# Folders that are distributed whole, less what a build in the source folder leaves in them.
+EXTRA_DIST += .ci .clang-format .clang-tidy .flake8 .shellcheckrc docs scripts tests
+dist-hook:
+	cd $(distdir) && rm -f $(check_PROGRAMS) $(noinst_PROGRAMS) && \
+	find tests \( -name '*.o' -o -name '*.log' -o -name '*.trs' -o -name .deps \
+		-o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -r {} +
+
+# For scripts/lint and scripts/test.
 print-cppflags:
 	@echo $(DEFS) $(filter-out -I$(top_srcdir),$(AM_CPPFLAGS)) $(CPPFLAGS)
-.PHONY: print-cppflags
+print-tests:
+	@echo $(TESTS)
+.PHONY: print-cppflags print-tests

@@ -10,7 +10,7 @@ bed_open() {
 	CGROUP=/fortrun-test-${BED##*.}
 	ID=task-${BED##*.}
 	# What takes time to make is shared by the tests of one bats run.
-	CACHE=${BATS_SUITE_TMPDIR:-$BED/cache}
+	CACHE=${FORT_CACHE:-${BATS_SUITE_TMPDIR:-$BED/cache}}
 	chmod 755 "$BED"
 	mkdir -p "$CONFIG/policies" "$WORK" "$BED/bin" "$CACHE"
 	printf 'version: 1\ndata-dir: %s\n' "$DATA" >"$CONFIG/fortrun.yaml"
