@@ -1,2 +1,3 @@
 noinst_LIBRARIES += %D%/libspec.a
 %C%_libspec_a_SOURCES =
+%C%_libspec_a_SOURCES += %D%/seccomp.c %D%/seccomp.h

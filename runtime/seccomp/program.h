@@ -9,7 +9,8 @@ struct filter_program {
 	struct sock_filter *code;
 	size_t len; /* 0: there is no filter to load */
 	unsigned flags;
-	bool has_listener;
+	unsigned wished_flags; /* left out if the kernel lacks them */
+	bool has_listener;     /* the caller's if its profile notifies, else ours */
 };
 
 /* "profile" may be NULL; "guards" is a set of enum syscall_guard. Compiled programs are kept in
