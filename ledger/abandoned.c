@@ -6,28 +6,17 @@
 #include "ledger/host_chain.h"
 #include "ledger/writer.h"
 
-/* Finds the chain's "end", behind whatever seals and gaps follow it. Leaves *end alone if none. */
-static int find_end(struct arena *arena, int fd, struct tail tail, struct receipt *end,
-		    struct error *err)
-{
-	while (record_is(&tail.last, "seal") || record_is(&tail.last, "gap"))
-		if (record_read_before(arena, fd, tail.line_offset, &tail, err) < 0)
-			return -1;
-	if (record_is(&tail.last, "end"))
-		*end = tail.last.receipt;
-	return 0;
-}
-
 static int finish(int data_fd, struct chain *chain, const char *task, struct error *err)
 {
 	auto_arena struct arena arena = { 0 };
-	struct receipt end = { 0 };
+	struct record found;
 	struct tail tail;
 
 	if (record_read_tail(&arena, chain->fd, &tail, err) < 0 ||
-	    find_end(&arena, chain->fd, tail, &end, err) < 0)
+	    record_find_end(&arena, chain->fd, &tail, &found, err) < 0)
 		return -1;
 
+	struct receipt end = found.receipt;
 	struct task_identity identity = tail.last.identity;
 	bool is_complete = end.kind && record_is(&tail.last, "seal") && !tail.torn.len;
 

@@ -7,6 +7,12 @@ noinst_LIBRARIES += %D%/libledger.a
 	%D%/folder.c %D%/folder.h \
 	%D%/host_chain.c %D%/host_chain.h \
 	%D%/key.c %D%/key.h \
+	%D%/lines.c %D%/lines.h \
+	%D%/links.c %D%/links.h \
+	%D%/reader.c %D%/reader.h \
 	%D%/receipt.c %D%/receipt.h \
 	%D%/record.c %D%/record.h \
+	%D%/roster.c %D%/roster.h \
+	%D%/tasks.c %D%/tasks.h \
+	%D%/verify.c %D%/verify.h \
 	%D%/writer.c %D%/writer.h

@@ -7,7 +7,6 @@
 
 enum {
 	FIRST_WINDOW_BYTES = 2048,
-	LAST_WINDOW_BYTES = 8 * 1024 * 1024,
 };
 
 uint64_t record_number(const struct record *record, const char *name)
@@ -94,7 +93,7 @@ int record_read_before(struct arena *arena, int chain_fd, uint64_t offset, struc
 		       struct error *err)
 {
 	*tail = (struct tail){ .file_bytes = offset };
-	for (size_t want = FIRST_WINDOW_BYTES; want <= LAST_WINDOW_BYTES; want *= 8) {
+	for (size_t want = FIRST_WINDOW_BYTES; want <= LEDGER_MAX_TORN_BYTES; want *= 8) {
 		size_t size = MIN(want, offset);
 		char *window = arena_alloc(arena, size);
 		ssize_t len = pread(chain_fd, window, size, (off_t)(offset - size));
@@ -106,7 +105,7 @@ int record_read_before(struct arena *arena, int chain_fd, uint64_t offset, struc
 			return 0;
 	}
 	return error_set(err, EBADMSG, "its last %d bytes hold no receipt: move the file aside",
-			 LAST_WINDOW_BYTES);
+			 LEDGER_MAX_TORN_BYTES);
 }
 
 int record_read_tail(struct arena *arena, int chain_fd, struct tail *tail, struct error *err)
@@ -116,4 +115,16 @@ int record_read_tail(struct arena *arena, int chain_fd, struct tail *tail, struc
 	if (fstat(chain_fd, &status) < 0)
 		return error_errno(err, "stat");
 	return record_read_before(arena, chain_fd, (uint64_t)status.st_size, tail, err);
+}
+
+int record_find_end(struct arena *arena, int chain_fd, const struct tail *tail, struct record *end,
+		    struct error *err)
+{
+	struct tail at = *tail;
+
+	while (record_is(&at.last, "seal") || record_is(&at.last, "gap"))
+		if (record_read_before(arena, chain_fd, at.line_offset, &at, err) < 0)
+			return -1;
+	*end = record_is(&at.last, "end") ? at.last : (struct record){ 0 };
+	return 0;
 }

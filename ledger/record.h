@@ -9,6 +9,7 @@
 enum {
 	LEDGER_FORMAT = 1,
 	LEDGER_MAX_LINE_BYTES = 256 * 1024,
+	LEDGER_MAX_TORN_BYTES = 8 * 1024 * 1024,
 };
 
 /* An absent field is NULL or 0, but "time", "prev", "host" and receipt.kind are always there. */
@@ -41,3 +42,6 @@ int record_read_tail(struct arena *arena, int chain_fd, struct tail *tail, struc
 /* The same, as if the file ended at "offset". */
 int record_read_before(struct arena *arena, int chain_fd, uint64_t offset, struct tail *tail,
 		       struct error *err);
+/* The chain's "end", behind whatever seals and gaps follow it. *end is zeroed if there is none. */
+int record_find_end(struct arena *arena, int chain_fd, const struct tail *tail, struct record *end,
+		    struct error *err);

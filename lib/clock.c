@@ -11,18 +11,24 @@ uint64_t clock_uptime_ms(void)
 	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
-struct timestamp clock_timestamp(void)
+struct timestamp clock_format(struct timespec moment)
 {
 	struct timestamp stamp = { "" };
-	struct timespec now = { 0 };
 	struct tm parts = { 0 };
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	gmtime_r(&now.tv_sec, &parts);
+	gmtime_r(&moment.tv_sec, &parts);
 
 	size_t len = strftime(stamp.text, sizeof(stamp.text), "%Y-%m-%dT%H:%M:%S", &parts);
 
 	snprintf(stamp.text + len, sizeof(stamp.text) - len, ".%06uZ",
-		 (unsigned)(now.tv_nsec / 1000) % 1000000);
+		 (unsigned)(moment.tv_nsec / 1000) % 1000000);
 	return stamp;
+}
+
+struct timestamp clock_timestamp(void)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return clock_format(now);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <time.h>
 
 /* Never steps, and goes on while the machine sleeps. */
 uint64_t clock_uptime_ms(void);
@@ -12,3 +13,4 @@ struct timestamp {
 
 /* Now, in RFC 3339 and UTC. The width is fixed, so timestamps sort as text. */
 struct timestamp clock_timestamp(void);
+struct timestamp clock_format(struct timespec moment);

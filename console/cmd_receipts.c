@@ -1,0 +1,190 @@
+/* cmd_receipts.c: fortctl receipts, why and verify. */
+#include <inttypes.h>
+
+#include "console/api.h"
+#include "console/command.h"
+#include "console/since.h"
+
+/* What a receipt without a target is about. */
+static const char *column_subject(struct arena *arena, const struct node *row, const char *key)
+{
+	const char *subject = node_get_text(row, key)
+				      ?: node_get_text(row, "image") ?: node_get_text(row, "detail");
+	const char *status = node_get_text(row, "exit_status");
+
+	return !subject && status ? arena_printf(arena, "exit status %s", status) : subject;
+}
+
+static bool is_seal(const struct node *row)
+{
+	return slice_is(slice_of(node_get_text(row, "kind")), "seal");
+}
+
+static int check_outcome(const char *outcome, struct error *err)
+{
+	static const char *const outcomes[] = {
+		"allowed", "denied", "blocked", "held", "approved", "rejected", "expired",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(outcomes); i++)
+		if (!outcome || strcmp(outcome, outcomes[i]) == 0)
+			return 0;
+	return error_set(err, EINVAL,
+			 "--outcome: \"%.100s\" is not allowed, denied, blocked, held, approved, "
+			 "rejected or expired",
+			 outcome);
+}
+
+static int run_receipts(struct invocation *call, struct error *err)
+{
+	struct receipt_filter filter = {
+		.task = invocation_flag(call, "task"),
+		.agent = invocation_flag(call, "agent"),
+		.owner = invocation_flag(call, "owner"),
+		.outcome = invocation_flag(call, "outcome"),
+		.kind = invocation_flag(call, "kind"),
+	};
+	const char *since = invocation_flag(call, "since");
+	struct timestamp moment;
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (since && since_parse(since, now, &moment, err) < 0)
+		return error_wrap(err, "--since");
+	filter.since = since ? moment.text : NULL;
+	if (!filter.kind)
+		call->output->hides = is_seal;
+	if (check_outcome(filter.outcome, err) < 0 ||
+	    api_receipts(&call->config, &filter, invocation_flag(call, "follow"),
+			 &call->output->rows, err) < 0)
+		return -1;
+	if (!call->output->row_count)
+		output_say(call->output, "No receipts.");
+	return 0;
+}
+
+static const struct flag receipts_flags[] = {
+	{ "task", "TASK", "of this task or container; \"host\" for the host's chain" },
+	{ "agent", "NAME", "of this agent" },
+	{ "owner", "NAME", "of this owner" },
+	{ "outcome", "OUTCOME", "allowed, denied, blocked, ..." },
+	{ "kind", "KIND", "start, syscall, connect, request, limit, end, seal, ..." },
+	{ "since", "WHEN", "an age (10m), a day or an RFC 3339 time" },
+	{ "follow", NULL, "go on printing receipts as they are written", 'f' },
+	{ NULL },
+};
+
+static const struct column receipts_columns[] = {
+	{ "ID", "id", NULL, 20 },
+	{ "TIME", "time", column_time },
+	{ "KIND", "kind", NULL, 8 },
+	{ "OUTCOME", "outcome" },
+	{ "REASON", "reason", NULL, 12 },
+	{ "COUNT", "count" },
+	{ "TARGET", "target", column_subject },
+	{ NULL },
+};
+
+const struct command command_receipts = {
+	.name = "receipts",
+	.summary = "List what tasks did and tried",
+	.help = "Example: fortctl receipts --outcome denied --since 1h",
+	.flags = receipts_flags,
+	.columns = receipts_columns,
+	.run = run_receipts,
+};
+
+static int run_why(struct invocation *call, struct error *err)
+{
+	return api_why(&call->config, call->args.items[0], &call->output->rows, err);
+}
+
+static const struct column why_labels[] = {
+	{ "Receipt", "id" },
+	{ "Time", "time" },
+	{ "Agent", "agent" },
+	{ "Owner", "owner" },
+	{ "Policy", "policy" },
+	{ "Grant", "grant" },
+	{ "Kind", "kind" },
+	{ "Target", "target" },
+	{ "Count", "count" },
+	{ "Service", "service" },
+	{ "Credential", "credential" },
+	{ "Outcome", "outcome" },
+	{ "Reason", "reason" },
+	{ "Rule", "rule" },
+	{ "Detail", "detail" },
+	{ "Why", "explanation" },
+	{ "To allow", "remedy" },
+	{ NULL },
+};
+
+const struct command command_why = {
+	.name = "why",
+	.arguments = "ID",
+	.min_args = 1,
+	.max_args = 1,
+	.summary = "Explain a receipt, and what would allow a refusal",
+	.help = "ID is from \"fortctl receipts\", or from a refusal's Fort-Receipt header.",
+	.columns = why_labels,
+	.layout = LAYOUT_LABELS,
+	.run = run_why,
+};
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static int send_totals(struct output *output, const struct verify_totals *totals, struct error *err)
+{
+	auto_buffer struct buffer row = row_new("total");
+
+	json_put_bool(&row, "ok", !totals->problems);
+	json_put_u64(&row, "tasks", totals->tasks);
+	json_put_u64(&row, "running", totals->running);
+	json_put_u64(&row, "receipts", totals->receipts);
+	json_put_u64(&row, "problems", totals->problems);
+	json_put_u64(&row, "notes", totals->notes);
+	json_put_text(&row, "key", *totals->key ? totals->key : NULL);
+	return row_send(&output->rows, &row, err);
+}
+
+static int run_verify(struct invocation *call, struct error *err)
+{
+	struct verify_totals totals;
+
+	if (api_verify(&call->config, invocation_flag(call, "task"), &call->output->rows, &totals,
+		       err) < 0 ||
+	    (call->output->layout == LAYOUT_JSON && send_totals(call->output, &totals, err) < 0))
+		return -1;
+	if (totals.problems)
+		return error_set(err, EBADMSG,
+				 "the ledger in %s does not verify: %" PRIu64 " problem%s",
+				 call->config.data_dir, totals.problems, plural(totals.problems));
+	if (!*totals.key)
+		output_say(call->output, "Nothing to verify: %s holds no receipts.",
+			   call->config.data_dir);
+	else
+		output_say(call->output,
+			   "Verified %" PRIu64 " receipt%s of %" PRIu64 " task%s (%" PRIu64
+			   " running) with the key %s.",
+			   totals.receipts, plural(totals.receipts), totals.tasks,
+			   plural(totals.tasks), totals.running, totals.key);
+	return 0;
+}
+
+static const struct column verify_columns[] = {
+	{ "LEVEL", "level" },   { "FILE", "file" },     { "LINE", "line" },
+	{ "REASON", "reason" }, { "DETAIL", "detail" }, { NULL },
+};
+
+const struct command command_verify = {
+	.name = "verify",
+	.summary = "Check that no receipt was changed or removed",
+	.flags = (const struct flag[]){ { "task", "TASK", "only this task, and the host's chain" },
+					{ NULL } },
+	.columns = verify_columns,
+	.run = run_verify,
+};

@@ -1,0 +1,61 @@
+#include "ledger/lines.h"
+
+#include "ledger/record.h"
+
+enum {
+	READ_BYTES = 16 * 1024
+};
+
+struct lines lines_new(int fd, uint64_t offset)
+{
+	return (struct lines){
+		.fd = fd,
+		.offset = offset,
+		.window = BUFFER_MAX(LEDGER_MAX_TORN_BYTES + READ_BYTES),
+	};
+}
+
+void lines_clear(struct lines *lines)
+{
+	close_fd(&lines->fd);
+	buffer_clear(&lines->window);
+}
+
+static bool take_line(struct lines *lines, struct slice *line)
+{
+	struct slice rest = slice_from(buffer_slice(&lines->window), lines->used);
+
+	if (!slice_cut(&rest, '\n', line))
+		return false;
+	lines->used += line->len + 1;
+	lines->offset += line->len + 1;
+	return true;
+}
+
+int lines_next(struct lines *lines, struct slice *line, struct error *err)
+{
+	char chunk[READ_BYTES];
+
+	if (take_line(lines, line))
+		return 1;
+	/* An unfinished line is read afresh, because a writer takes back a write that failed. */
+	buffer_reset(&lines->window);
+	lines->used = 0;
+	for (;;) {
+		ssize_t len = pread(lines->fd, chunk, sizeof(chunk),
+				    (off_t)(lines->offset + lines->window.len));
+		struct slice got = { chunk, (size_t)len };
+
+		if (len <= 0)
+			return len < 0 ? error_errno(err, "read") : 0;
+		if (!buffer_add(&lines->window, got))
+			return buffer_check(&lines->window, "a line", err);
+		if (slice_has(got, '\n'))
+			return take_line(lines, line);
+	}
+}
+
+size_t lines_unfinished(const struct lines *lines)
+{
+	return lines->window.len - lines->used;
+}

@@ -1,0 +1,21 @@
+/* lines.h: read a chain's file a line at a time, while it may still be growing. */
+#pragma once
+
+#include "lib/buffer.h"
+
+struct lines {
+	int fd;
+	uint64_t offset; /* in the file, of the first byte that is not handed out yet */
+	struct buffer window;
+	size_t used; /* of the window */
+};
+
+#define auto_lines SCOPED(lines_clear)
+
+/* Takes the descriptor, which may be -1. */
+struct lines lines_new(int fd, uint64_t offset);
+void lines_clear(struct lines *lines);
+/* 1 with a whole line, less its newline, that lasts until the next call; 0 if there is none yet. */
+int lines_next(struct lines *lines, struct slice *line, struct error *err);
+/* After a 0: how many bytes follow the last whole line. */
+size_t lines_unfinished(const struct lines *lines);

@@ -1,0 +1,150 @@
+#include "ledger/links.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "ledger/folder.h"
+
+struct links links_new(const char *chain, const struct host_key *key,
+		       const struct finding_sink *sink)
+{
+	return (struct links){
+		.chain = chain,
+		.key = key,
+		.sink = sink,
+		.head = DIGEST_NONE,
+		.receipt = DIGEST_NONE,
+	};
+}
+
+void links_report(const struct links *links, enum finding_level level, uint64_t line,
+		  const char *reason, const char *format, ...)
+{
+	struct finding finding = { level, links->chain, line, reason };
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(finding.detail, sizeof(finding.detail), format, args);
+	va_end(args);
+	links->sink->report(links->sink->context, &finding);
+}
+
+static void add_torn_line(struct links *links, struct slice line)
+{
+	if (links->torn.first_line) {
+		crypto_hash_sha256_update(&links->torn.hash, (const unsigned char *)"\n", 1);
+	} else {
+		links->torn.first_line = links->line;
+		crypto_hash_sha256_init(&links->torn.hash);
+	}
+	crypto_hash_sha256_update(&links->torn.hash, (const unsigned char *)line.ptr, line.len);
+}
+
+/* Lines that are not receipts are in order only before a "gap" that describes them. */
+static bool check_torn_lines(struct links *links, const struct record *record)
+{
+	struct digest torn = digest_finish(&links->torn.hash);
+
+	if (record_is(record, "gap") && digest_is(&torn, node_get_text(record->root, "digest")))
+		return true;
+	links_report(links, FINDING_PROBLEM, links->torn.first_line, "unreadable",
+		     "this line is not a receipt, and no gap covers it");
+	return false;
+}
+
+static bool check_number(const struct links *links, const struct record *record)
+{
+	if (record->seq == links->seq + 1 ||
+	    (links->is_adrift && record->seq == links->highest_seq + 1))
+		return true;
+	if (record->seq <= links->highest_seq)
+		links_report(links, FINDING_PROBLEM, links->line, "reordered",
+			     "receipt %" PRIu64 " comes after receipt %" PRIu64, record->seq,
+			     links->highest_seq);
+	else
+		links_report(links, FINDING_PROBLEM, links->line, "removed",
+			     "receipt %" PRIu64 " was removed or moved: %" PRIu64
+			     " is in its place",
+			     links->seq + 1, record->seq);
+	return false;
+}
+
+static void check_hashes(const struct links *links, const struct record *record)
+{
+	bool holds = digest_is(&links->head, record->prev);
+	uint64_t previous_line = links->line - 1;
+
+	if (holds && links->torn.first_line) {
+		holds = digest_is(&links->receipt, node_get_text(record->root, "after"));
+		previous_line = links->torn.first_line - 1;
+	}
+	if (holds)
+		return;
+	if (!links->seq)
+		links_report(links, FINDING_PROBLEM, links->line, "edited",
+			     "receipt 1 was changed: it does not begin a chain");
+	else
+		links_report(links, FINDING_PROBLEM, previous_line, "edited",
+			     "receipt %" PRIu64 " was changed, or the next one's hash of it",
+			     links->seq);
+}
+
+/* Binds the chain to its file's name and to this host, so that another cannot stand in for it. */
+static void check_seal(struct links *links, struct slice line, const struct record *seal)
+{
+	const char *signer = node_get_text(seal->root, "key") ?: "";
+	const char *chain = seal->identity.task ?: HOST_CHAIN;
+
+	if (strcmp(signer, links->key->id) != 0)
+		links_report(links, FINDING_PROBLEM, links->line, "forged-seal",
+			     "the seal is by the key \"%.32s\", and this host's is %s", signer,
+			     links->key->id);
+	else if (!host_key_signed(links->key, line))
+		links_report(links, FINDING_PROBLEM, links->line, "forged-seal",
+			     "the seal's signature is wrong");
+	else if (strcmp(chain, links->chain) != 0)
+		links_report(links, FINDING_PROBLEM, links->line, "wrong-chain",
+			     "the seal belongs to the chain %.32s", chain);
+	else
+		links->sealed_seq = seal->seq;
+}
+
+static void check_receipt(struct links *links, struct slice line, const struct record *record)
+{
+	bool is_in_place = (!links->torn.first_line || check_torn_lines(links, record)) &&
+			   check_number(links, record);
+
+	if (is_in_place && record->seq == links->seq + 1)
+		check_hashes(links, record);
+	links->is_adrift = !is_in_place;
+	if (record->version != LEDGER_FORMAT)
+		links_report(links, FINDING_PROBLEM, links->line, "unknown-format",
+			     "the receipt has format %" PRIu64 ": a newer fortctl may verify it",
+			     record->version);
+	else if (record_is(record, "seal"))
+		check_seal(links, line, record);
+	else if (record_is(record, "gap"))
+		links_report(links, FINDING_NOTE, links->line, "gap",
+			     "a write was cut short here, by a crash or a loss of power");
+}
+
+bool links_add(struct links *links, struct arena *arena, struct slice line, struct record *record)
+{
+	bool is_receipt = record_parse(arena, line, record);
+	struct digest digest = digest_of(line);
+
+	links->line++;
+	if (is_receipt) {
+		check_receipt(links, line, record);
+		links->seq = record->seq;
+		links->highest_seq = MAX(links->highest_seq, record->seq);
+		links->receipt = digest;
+		links->torn.first_line = 0;
+	} else {
+		add_torn_line(links, line);
+	}
+	links->head = digest;
+	return is_receipt;
+}
