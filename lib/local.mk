@@ -16,4 +16,6 @@ lib_libfort_a_SOURCES = \
 	lib/path.c lib/path.h \
 	lib/scope.h \
 	lib/slice.c lib/slice.h \
-	lib/text.c lib/text.h
+	lib/text.c lib/text.h \
+	lib/units.c lib/units.h \
+	lib/yaml.c lib/yaml.h

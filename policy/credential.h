@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/fields.h"
+#include "policy/config.h"
 #include "policy/endpoint.h"
 #include "policy/secret.h"
 
@@ -30,6 +31,7 @@ enum oauth2_client_auth {
 /* Text that goes into a header has been checked: it is printable ASCII. */
 struct credential {
 	const char *name;
+	const struct node *node;
 	struct hosts hosts;
 	enum credential_kind kind;
 	/* The token; basic's password; oauth2's client secret, which a refresh may lack; aws's
@@ -61,3 +63,14 @@ struct credential {
 struct credentials {
 	LIST(struct credential);
 };
+
+/* As credentials.yaml spells it. */
+const char *credential_kind_name(enum credential_kind kind);
+field_reader read_credentials; /* struct credentials */
+/* Reads no secret. A missing file gives an empty list; one that others can read is refused. */
+int credentials_load(struct arena *arena, const struct config *config,
+		     struct credentials *credentials, struct error *err);
+/* NULL if there is none of that name. */
+const struct credential *credentials_find(const struct credentials *credentials, const char *name);
+/* Whether one of its "hosts" covers every name of the pattern, and its port. */
+bool credential_may_go_to(const struct credential *credential, const struct host *pattern);

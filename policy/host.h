@@ -43,3 +43,5 @@ bool host_name_matches(const struct host *pattern, const struct host *host);
 /* Compares ports too. No port, 80 and 443 are the same here, because the policy decides how a
  * service is reached, whatever the task spoke. */
 bool host_matches(const struct host *pattern, const struct host *host);
+/* Whether its port is none, 80 or 443. */
+bool host_has_web_port(const struct host *host);

@@ -1,2 +1,33 @@
-noinst_LIBRARIES += %D%/libpolicy.a
-%C%_libpolicy_a_SOURCES =
+noinst_LIBRARIES += policy/libpolicy.a
+policy_libpolicy_a_SOURCES = \
+	policy/address.c policy/address.h \
+	policy/address_plan.c policy/address_plan.h \
+	policy/ascii.c policy/ascii.h \
+	policy/brief.c policy/brief.h \
+	policy/config.c policy/config.h \
+	policy/credential.c policy/credential.h \
+	policy/decide.c policy/decide.h \
+	policy/document.c policy/document.h \
+	policy/endpoint.c policy/endpoint.h \
+	policy/glob.c policy/glob.h \
+	policy/host.c policy/host.h \
+	policy/policy.c policy/policy.h \
+	policy/preset.c policy/preset.h \
+	policy/proxy.c policy/proxy.h \
+	policy/readers.c policy/readers.h \
+	policy/rule.c policy/rule.h \
+	policy/sandbox.c policy/sandbox.h \
+	policy/secret.c policy/secret.h \
+	policy/service.c policy/service.h \
+	policy/target.c policy/target.h \
+	policy/url.c policy/url.h
+nodist_policy_libpolicy_a_SOURCES = policy/preset_files.c
+
+# Presets are compiled in, so that a program never meets another release's.
+PRESETS = \
+	$(srcdir)/policy/presets/npm.yaml
+EXTRA_DIST += policy/embed-presets.sh $(PRESETS)
+CLEANFILES += policy/preset_files.c
+
+policy/preset_files.c: $(srcdir)/policy/embed-presets.sh $(PRESETS)
+	$(AM_V_GEN)$(MKDIR_P) policy && $(SHELL) $^ >$@.tmp && mv $@.tmp $@

@@ -13,6 +13,21 @@ struct launcher {
 	const char *namespace;
 };
 
+/* One entry of "tests". */
+struct policy_test {
+	const struct node *request; /* text that intent_parse reads */
+	bool expect_allowed;
+};
+
+struct policy_tests {
+	LIST(struct policy_test);
+};
+
+#define POLICY_FOLDER "policies"
+#define POLICY_BUILT_IN "default"
+/* The value of every placeholder variable. */
+#define POLICY_PLACEHOLDER "fort-placeholder"
+
 struct policy {
 	const char *name;
 	const char *hash;      /* "sha256:HEX" */
@@ -24,14 +39,19 @@ struct policy {
 	} launchers; /* "for" */
 	struct sandbox sandbox;
 	struct pairs placeholders; /* variables that the task gets in place of credentials */
-	struct {
-		LIST(struct service);
-	} services;
+	struct services services;  /* the operator's own, then those of its presets */
+	struct policy_tests tests;
 };
 
 /* "default" is built in, unless the folder has a policy of that name. */
 int policy_load(struct arena *arena, const struct config *config, const char *name,
 		struct policy *policy, struct error *err);
+/* The same for a file anywhere. */
+int policy_load_file(struct arena *arena, const char *path, const char *name, struct policy *policy,
+		     struct error *err);
+/* The same for YAML in memory. "file" appears in errors. */
+int policy_parse(struct arena *arena, const char *file, const char *name, struct slice text,
+		 struct policy *policy, struct error *err);
 /* Does no I/O. */
 int policy_restore(struct arena *arena, struct slice snapshot, struct policy *policy,
 		   struct error *err);

@@ -13,25 +13,30 @@ enum protocol {
 
 /* Each has a row in the table in rule.c. */
 enum verb {
-	VERB_HTTP,             /* METHOD PATH */
-	VERB_GIT_FETCH,        /* git fetch REPO */
-	VERB_GIT_PUSH,         /* git push REPO BRANCH */
-	VERB_GIT_TAG,          /* git tag REPO TAG */
-	VERB_GIT_DELETE,       /* git delete REPO REF */
-	VERB_GRAPHQL_QUERY,    /* graphql query */
-	VERB_GRAPHQL_MUTATION, /* graphql mutation FIELD */
+	VERB_HTTP,                 /* METHOD PATH */
+	VERB_GIT_FETCH,            /* git fetch REPO */
+	VERB_GIT_PUSH,             /* git push REPO BRANCH */
+	VERB_GIT_TAG,              /* git tag REPO TAG */
+	VERB_GIT_DELETE,           /* git delete REPO REF */
+	VERB_GIT_PUSH_OPTION,      /* git push-option REPO OPTION */
+	VERB_GRAPHQL_QUERY,        /* graphql query */
+	VERB_GRAPHQL_MUTATION,     /* graphql mutation FIELD */
+	VERB_GRAPHQL_SUBSCRIPTION, /* graphql subscription FIELD */
 	VERBS,
 };
 
 enum {
-	VERB_MAX_ARGS = 2
+	VERB_MAX_ARGS = 2,
+	RULE_MAX_BYTES = 200,
 };
 
-/* One thing that a request does. A NULL argument is not known yet, as the branch is when a push
- * begins: any rule that allows covers it, and only a rule that denies "**" refuses it. */
+/* One thing that a request does. A repository is spelled as in a URL, without ".git", and a ref in
+ * full. When a push begins its ref is NULL: any rule that lets the task change the repository
+ * allows that, and none denies it. */
 struct action {
 	enum verb verb;
 	const char *args[VERB_MAX_ARGS];
+	bool possible; /* the request might mean this: a rule can deny it, but not allow it */
 };
 
 struct actions {
@@ -55,8 +60,18 @@ struct rules {
 };
 
 enum protocol verb_protocol(enum verb verb);
+/* "git push"; "" for VERB_HTTP. */
+const char *verb_name(enum verb verb);
 int rule_parse(struct arena *arena, const char *text, enum effect effect, struct rule *rule,
 	       struct error *err);
 bool rule_matches(const struct rule *rule, const struct action *action);
-/* The action in a rule's words, for messages and receipts: "git push acme/app main". */
+/* The narrowest rule that matches the action: "git push acme/app main". It is printable ASCII, and
+ * a star or a space in an argument is escaped. */
 const char *action_format(struct arena *arena, const struct action *action);
+const char *action_format_argument(struct arena *arena, const struct action *action, size_t index);
+
+/* Splits text at its spaces into a verb and the words after it. An HTTP method is one of those. */
+int rule_parse_verb(struct arena *arena, const char *text, enum verb *verb, struct strings *args,
+		    struct error *err);
+/* The repository at a normalised path: "/acme/app.git" is "acme/app". */
+const char *rule_repo_name(struct arena *arena, struct slice path);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "lib/list.h"
+#include "lib/fields.h"
 
 struct limits {
 	uint64_t pids, memory_bytes, millicpus, time_ms;
@@ -37,3 +37,7 @@ struct sandbox {
 	struct strings keep;    /* names of variables, and absolute paths of mounts */
 	unsigned grants, waivers;
 };
+
+/* "section" is NULL if the policy has none. */
+int sandbox_read(struct arena *arena, const struct node *section, struct sandbox *sandbox,
+		 struct error *err);

@@ -1,11 +1,13 @@
 /* service.h: one entry of a policy's "services". */
 #pragma once
 
+#include "lib/fields.h"
 #include "policy/endpoint.h"
 #include "policy/rule.h"
 
 struct service {
-	const char *name;
+	const char *name; /* "preset:npm" for a preset's */
+	const struct node *node;
 	const char *preset; /* the one that it comes from; NULL for the operator's own */
 	struct endpoint endpoint;
 	const char *credential_name;         /* NULL if it has none */
@@ -17,3 +19,18 @@ struct service {
 	const char *graphql_path;
 	uint64_t idle_timeout_ms; /* never 0 */
 };
+
+struct services {
+	LIST(struct service);
+};
+
+enum {
+	SERVICES_MAX = 256
+};
+
+field_reader read_services; /* appends to a struct services */
+/* Reads the keys that say where a service is and what it is sent, over those that it has. */
+int service_read_mirror(struct arena *arena, const struct node *map, struct service *service,
+			struct error *err);
+/* Checks what concerns several services at once. */
+int services_check(const struct services *services, struct error *err);

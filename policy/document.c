@@ -1,0 +1,90 @@
+#include "policy/document.h"
+
+#include <sys/stat.h>
+
+#include "lib/file.h"
+#include "lib/yaml.h"
+
+static const char *const extensions[] = { ".yaml", ".yml", ".json" };
+
+/* O_NONBLOCK, so that a FIFO is refused and not waited for. */
+static int open_document(const char *path)
+{
+	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+static int parse_file(struct arena *arena, int fd, const char *path, enum document_privacy privacy,
+		      const struct node **root, struct error *err)
+{
+	auto_buffer struct buffer text = BUFFER_MAX(DOCUMENT_MAX_BYTES);
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return error_errno(err, "stat %s", path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(err, EINVAL, "%s is not a regular file", path);
+	if (privacy == DOCUMENT_PRIVATE && (status.st_mode & (S_IRWXG | S_IRWXO)))
+		return error_set(err, EPERM,
+				 "%s must be readable by its owner alone, but its mode is %03o; "
+				 "run: chmod 600 %s",
+				 path, status.st_mode & ACCESSPERMS, path);
+	if (file_read_fd(fd, path, &text, err) < 0)
+		return -1;
+	return yaml_parse(arena, path, buffer_slice(&text), root, err);
+}
+
+int document_find(struct arena *arena, const char *stem, enum document_privacy privacy,
+		  const struct node **root, struct error *err)
+{
+	const struct node *found = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+		const char *path = arena_printf(arena, "%s%s", stem, extensions[i]);
+		auto_close int fd = open_document(path);
+
+		if (fd < 0 && errno == ENOENT)
+			continue;
+		if (fd < 0)
+			return error_errno(err, "open %s", path);
+		if (found)
+			return error_set(err, EINVAL, "both %s and %s exist; remove one",
+					 found->key, path);
+		if (parse_file(arena, fd, path, privacy, &found, err) < 0)
+			return -1;
+	}
+	*root = found;
+	return 0;
+}
+
+int document_load(struct arena *arena, const char *path, const struct node **root,
+		  struct error *err)
+{
+	auto_close int fd = open_document(path);
+
+	if (fd < 0)
+		return error_errno(err, "open %s", path);
+	return parse_file(arena, fd, path, DOCUMENT_PUBLIC, root, err);
+}
+
+bool document_strip_extension(struct slice *file_name)
+{
+	for (size_t i = 0; i < COUNT_OF(extensions); i++)
+		if (slice_strip_suffix(file_name, extensions[i]))
+			return true;
+	return false;
+}
+
+int document_read(struct arena *arena, const struct shape *shape, const struct node *root,
+		  void *out, struct error *err)
+{
+	const struct node *version = node_get(root, "version");
+	struct slice number = slice_of(version ? version->text : NULL);
+
+	if (version && !slice_is(number, "1") && !slice_is(number, "1.0"))
+		return node_error(version, err, "this release of fortrun reads only version 1");
+	if (fields_read(arena, shape, root, out, err) < 0)
+		return -1;
+	if (!version && root->count)
+		return node_error(root, err, "needs the line \"version: 1\"");
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* document.h: find and parse a configuration file. */
+#pragma once
+
+#include "lib/fields.h"
+
+enum {
+	DOCUMENT_MAX_BYTES = 1024 * 1024
+};
+
+enum document_privacy {
+	DOCUMENT_PUBLIC,
+	DOCUMENT_PRIVATE, /* refused unless it is its owner's alone */
+};
+
+/* Reads STEM.yaml, STEM.yml or STEM.json. *root is NULL if there is none; two are an error. */
+int document_find(struct arena *arena, const char *stem, enum document_privacy privacy,
+		  const struct node **root, struct error *err);
+int document_load(struct arena *arena, const char *path, const struct node **root,
+		  struct error *err);
+/* Removes one of those three endings. */
+bool document_strip_extension(struct slice *file_name);
+
+/* Checks "version" before any other key, and then reads the map as the shape says. */
+int document_read(struct arena *arena, const struct shape *shape, const struct node *root,
+		  void *out, struct error *err);

@@ -1,0 +1,270 @@
+/* A snapshot is compact JSON: {"name": NAME, "policy": DOCUMENT, "presets": {NAME: DOCUMENT}}.
+ * Comments and layout are gone from it, so its hash changes only with what a policy says. */
+#include "policy/policy.h"
+
+#include <sodium.h>
+
+#include "lib/json_writer.h"
+#include "lib/yaml.h"
+#include "policy/document.h"
+#include "policy/preset.h"
+#include "policy/readers.h"
+
+#define ANYONE "*"
+
+enum {
+	SNAPSHOT_MAX_BYTES = 4 * DOCUMENT_MAX_BYTES
+};
+
+static const char built_in_snapshot[] =
+	"{\"name\":\"" POLICY_BUILT_IN "\",\"policy\":{\"version\":\"1\","
+	"\"for\":{\"users\":[\"*\"],\"namespaces\":[\"*\"]},"
+	"\"sandbox\":{\"ceilings\":"
+	"{\"pids\":\"4096\",\"memory\":\"16Gi\",\"cpus\":\"16\",\"time\":\"24h\"}}},"
+	"\"presets\":{}}";
+
+struct draft {
+	struct policy policy;
+	const struct node *sandbox, *use, *mirrors;
+};
+
+static FIELD_READER(read_expectation)
+{
+	static const struct choice outcomes[] = {
+		{ "allow", true },
+		{ "deny", false },
+		{ "allowed", true },
+		{ "denied", false },
+		{ 0 },
+	};
+
+	if (slice_is(slice_of(node->text), "hold") || slice_is(slice_of(node->text), "held"))
+		return node_error(node, err, "this release of fortrun lacks holds");
+	return read_flag(&(struct reading){ how->arena, outcomes }, node, out, err);
+}
+
+static FIELD_READER(read_request)
+{
+	return node_expect(node, NODE_STRING, err) < 0 ? -1 : read_node(how, node, out, err);
+}
+
+static const struct field test_fields[] = {
+	{ "request", read_request, offsetof(struct policy_test, request), FIELD_REQUIRED },
+	{ "expect", read_expectation, offsetof(struct policy_test, expect_allowed),
+	  FIELD_REQUIRED },
+};
+static const struct shape test_shape = SHAPE(struct policy_test, test_fields, UNKNOWN_REFUSED);
+
+#define AT(member) offsetof(struct draft, member)
+
+static const struct field for_fields[] = {
+	{ "users", read_each, AT(policy.launchers.users), 0, EACH(read_line) },
+	{ "groups", read_each, AT(policy.launchers.groups), 0, EACH(read_line) },
+	{ "namespaces", read_each, AT(policy.launchers.namespaces), 0, EACH(read_line) },
+};
+static const struct shape for_shape = SHAPE(struct draft, for_fields, UNKNOWN_REFUSED);
+
+static const struct field policy_fields[] = {
+	{ "version", read_nothing },
+	{ "for", read_object, 0, 0, &for_shape },
+	{ "owner", read_line, AT(policy.owner) },
+	{ "unconfined", read_bool, AT(policy.unconfined) },
+	{ "sandbox", read_node, AT(sandbox) },
+	{ "use", read_node, AT(use) },
+	{ "mirrors", read_node, AT(mirrors) },
+	{ "services", read_services, AT(policy.services) },
+	{ "tests", read_object_list, AT(policy.tests), 0, &test_shape },
+	{ "inspect", read_not_built },
+	{ "review", read_not_built },
+	{ "strikes", read_not_built },
+	{ "cedar", read_not_built },
+};
+
+static int check_unconfined(const struct node *root, struct error *err)
+{
+	static const char *const confining_keys[] = { "sandbox", "use", "services" };
+
+	for (size_t i = 0; i < COUNT_OF(confining_keys); i++) {
+		const struct node *member = node_get(root, confining_keys[i]);
+
+		if (member && member->count)
+			return node_error(member, err,
+					  "has no effect with \"unconfined: true\"; remove one");
+	}
+	return 0;
+}
+
+/* Takes each preset from "kept" if there is a snapshot, and else adds it to "snapshot". */
+static int add_presets(struct arena *arena, struct draft *draft, const struct node *kept,
+		       struct buffer *snapshot, struct error *err)
+{
+	struct strings used = { 0 };
+
+	if (node_expect(draft->use, NODE_LIST, err) < 0)
+		return -1;
+	node_for_each (item, draft->use) {
+		if (node_expect(item, NODE_STRING, err) < 0)
+			return -1;
+		if (strings_contain(&used, item->text))
+			continue;
+		strings_add(arena, &used, item->text);
+
+		const struct node *preset = node_get(kept, item->text);
+
+		if ((!preset && preset_find(arena, item, &preset, err) < 0) ||
+		    preset_add_services(arena, item->text, preset, &draft->policy.services, err) <
+			    0)
+			return -1;
+		if (snapshot)
+			json_put_node(snapshot, item->text, preset);
+	}
+	return 0;
+}
+
+static void collect_placeholders(struct arena *arena, struct policy *policy)
+{
+	list_for_each (service, &policy->services)
+		list_for_each (name, &service->placeholders)
+			if (!pairs_get(&policy->placeholders, *name))
+				*list_push(arena, &policy->placeholders) =
+					(struct pair){ *name, POLICY_PLACEHOLDER };
+}
+
+static int read_policy(struct arena *arena, const struct node *root, const struct node *kept,
+		       struct buffer *snapshot, struct policy *policy, struct error *err)
+{
+	static const struct shape shape = SHAPE(struct draft, policy_fields, UNKNOWN_REFUSED);
+	struct draft draft = { 0 };
+	struct services *services = &draft.policy.services;
+
+	if (document_read(arena, &shape, root, &draft, err) < 0 ||
+	    sandbox_read(arena, draft.sandbox, &draft.policy.sandbox, err) < 0 ||
+	    (draft.policy.unconfined && check_unconfined(root, err) < 0) ||
+	    (draft.use && add_presets(arena, &draft, kept, snapshot, err) < 0) ||
+	    (draft.mirrors && preset_apply_mirrors(arena, draft.mirrors, services, err) < 0) ||
+	    services_check(services, err) < 0)
+		return -1;
+	collect_placeholders(arena, &draft.policy);
+	*policy = draft.policy;
+	return 0;
+}
+
+static void set_identity(struct arena *arena, const char *name, struct slice snapshot,
+			 struct policy *policy)
+{
+	unsigned char digest[crypto_hash_sha256_BYTES];
+	char hex[2 * sizeof(digest) + 1];
+
+	crypto_hash_sha256(digest, (const unsigned char *)snapshot.ptr, snapshot.len);
+	sodium_bin2hex(hex, sizeof(hex), digest, sizeof(digest));
+	policy->name = name;
+	policy->hash = arena_printf(arena, "sha256:%s", hex);
+	policy->snapshot =
+		(struct slice){ arena_strndup(arena, snapshot.ptr, snapshot.len), snapshot.len };
+}
+
+static int from_document(struct arena *arena, const struct node *root, const char *name,
+			 struct policy *policy, struct error *err)
+{
+	auto_buffer struct buffer snapshot = BUFFER_MAX(SNAPSHOT_MAX_BYTES);
+
+	if (name_check(name, err) < 0)
+		return error_wrap(err, "%s", root->key);
+	json_open_map(&snapshot, NULL);
+	json_put_text(&snapshot, "name", name);
+	json_put_node(&snapshot, "policy", root);
+	json_open_map(&snapshot, "presets");
+	if (read_policy(arena, root, NULL, &snapshot, policy, err) < 0)
+		return -1;
+	json_close_map(&snapshot);
+	json_close_map(&snapshot);
+	if (buffer_check(&snapshot, root->key, err) < 0)
+		return -1;
+	set_identity(arena, name, buffer_slice(&snapshot), policy);
+	return 0;
+}
+
+int policy_load(struct arena *arena, const struct config *config, const char *name,
+		struct policy *policy, struct error *err)
+{
+	const struct node *root = NULL;
+
+	if (name_check(name, err) < 0)
+		return error_wrap(err, "the policy's name is not valid");
+
+	const char *stem = arena_printf(arena, "%s/" POLICY_FOLDER "/%s", config->dir, name);
+
+	if (!config->dir_is_absent && document_find(arena, stem, DOCUMENT_PUBLIC, &root, err) < 0)
+		return -1;
+	if (root)
+		return from_document(arena, root, name, policy, err);
+	if (strcmp(name, POLICY_BUILT_IN) == 0)
+		return policy_restore(arena, slice_of(built_in_snapshot), policy, err);
+	return error_set(err, ENOENT, "there is no policy \"%s\"; it would be in %s.yaml", name,
+			 stem);
+}
+
+int policy_load_file(struct arena *arena, const char *path, const char *name, struct policy *policy,
+		     struct error *err)
+{
+	const struct node *root;
+
+	if (document_load(arena, path, &root, err) < 0)
+		return -1;
+	return from_document(arena, root, name, policy, err);
+}
+
+int policy_parse(struct arena *arena, const char *file, const char *name, struct slice text,
+		 struct policy *policy, struct error *err)
+{
+	const struct node *root;
+
+	if (yaml_parse(arena, file, text, &root, err) < 0)
+		return -1;
+	return from_document(arena, root, name, policy, err);
+}
+
+int policy_restore(struct arena *arena, struct slice snapshot, struct policy *policy,
+		   struct error *err)
+{
+	const struct node *root;
+
+	if (yaml_parse_json(arena, "the task's policy", snapshot, &root, err) < 0)
+		return -1;
+
+	const char *name = node_get_text(root, "name");
+	const struct node *document = node_get(root, "policy");
+
+	if (!name || !document)
+		return node_error(root, err, "is not a snapshot of a policy");
+	if (read_policy(arena, document, node_get(root, "presets"), NULL, policy, err) < 0)
+		return -1;
+	set_identity(arena, name, snapshot, policy);
+	return 0;
+}
+
+static const char *find_grant(struct arena *arena, const char *key, const struct strings *listed,
+			      const char *name)
+{
+	if (name && strings_contain(listed, name))
+		return arena_printf(arena, "for.%s:%s", key, name);
+	if (name && strings_contain(listed, ANYONE))
+		return arena_printf(arena, "for.%s:" ANYONE, key);
+	return NULL;
+}
+
+const char *policy_grant_for(struct arena *arena, const struct policy *policy,
+			     const struct launcher *launcher)
+{
+	/* The user who starts a pod is the node's agent, and says nothing about the pod. */
+	if (launcher->namespace)
+		return find_grant(arena, "namespaces", &policy->launchers.namespaces,
+				  launcher->namespace);
+
+	const char *grant = find_grant(arena, "users", &policy->launchers.users, launcher->user);
+
+	for (size_t i = 0; !grant && i < launcher->groups.count; i++)
+		grant = find_grant(arena, "groups", &policy->launchers.groups,
+				   launcher->groups.items[i]);
+	return grant;
+}

@@ -1,0 +1,295 @@
+#include "policy/rule.h"
+
+#include "lib/text.h"
+#include "policy/ascii.h"
+#include "policy/glob.h"
+#include "policy/target.h"
+
+enum argument {
+	ARG_NONE,
+	ARG_METHOD,
+	ARG_PATH,
+	ARG_REPO,
+	ARG_BRANCH,
+	ARG_TAG,
+	ARG_REF,
+	ARG_FIELD,
+	ARG_TEXT,
+};
+
+struct verb_row {
+	const char *name;
+	enum protocol protocol;
+	const char *usage;
+	enum argument args[VERB_MAX_ARGS];
+};
+
+static const struct verb_row verbs[VERBS] = {
+	[VERB_HTTP] = { "", PROTOCOL_HTTP, "METHOD /PATH", { ARG_METHOD, ARG_PATH } },
+	[VERB_GIT_FETCH] = { "git fetch", PROTOCOL_GIT, " REPO", { ARG_REPO } },
+	[VERB_GIT_PUSH] = { "git push", PROTOCOL_GIT, " REPO BRANCH", { ARG_REPO, ARG_BRANCH } },
+	[VERB_GIT_TAG] = { "git tag", PROTOCOL_GIT, " REPO TAG", { ARG_REPO, ARG_TAG } },
+	[VERB_GIT_DELETE] = { "git delete", PROTOCOL_GIT, " REPO BRANCH", { ARG_REPO, ARG_REF } },
+	[VERB_GIT_PUSH_OPTION] = { "git push-option",
+				   PROTOCOL_GIT,
+				   " REPO OPTION",
+				   { ARG_REPO, ARG_TEXT } },
+	[VERB_GRAPHQL_QUERY] = { "graphql query", PROTOCOL_GRAPHQL, "", { ARG_NONE } },
+	[VERB_GRAPHQL_MUTATION] = { "graphql mutation", PROTOCOL_GRAPHQL, " FIELD", { ARG_FIELD } },
+	[VERB_GRAPHQL_SUBSCRIPTION] = { "graphql subscription",
+					PROTOCOL_GRAPHQL,
+					" FIELD",
+					{ ARG_FIELD } },
+};
+
+/* A closed list, so that a mistyped method in a "deny" is an error and not a hole. */
+static const char *const methods[] = {
+	"GET",      "HEAD",      "POST",  "PUT",  "PATCH", "DELETE", "OPTIONS", "QUERY",  "PURGE",
+	"PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE",  "LOCK",   "UNLOCK",  "REPORT", "SEARCH",
+};
+
+enum protocol verb_protocol(enum verb verb)
+{
+	return verbs[verb].protocol;
+}
+
+const char *verb_name(enum verb verb)
+{
+	return verbs[verb].name;
+}
+
+/* What the short name of a ref lacks. */
+static const char *ref_prefix(enum argument kind)
+{
+	if (kind == ARG_TAG)
+		return "refs/tags/";
+	return kind == ARG_BRANCH || kind == ARG_REF ? "refs/heads/" : "";
+}
+
+static int check_method(const char *word, struct error *err)
+{
+	struct nearest nearest = { .typed = word };
+
+	if (strcmp(word, "mcp") == 0 || strcmp(word, "llm") == 0)
+		return error_set(err, ENOTSUP, "this release of fortrun lacks \"%s\" rules", word);
+	for (size_t i = 0; i < COUNT_OF(methods); i++) {
+		if (strcmp(word, methods[i]) == 0 || strcmp(word, "*") == 0)
+			return 0;
+		nearest_offer(&nearest, methods[i]);
+	}
+	nearest_offer(&nearest, "git");
+	nearest_offer(&nearest, "graphql");
+	return error_set(err, EINVAL,
+			 "a rule starts with a method, \"*\", \"git\" or \"graphql\"; the nearest "
+			 "is \"%s\"",
+			 nearest.best);
+}
+
+static int parse_path(struct arena *arena, const char **word, struct error *err)
+{
+	struct target target;
+
+	if (strpbrk(*word, "?;"))
+		return error_set(err, EINVAL, "a rule matches the path alone, without ? or ;");
+	if (target_parse(arena, slice_of(*word), &target, err) < 0)
+		return -1;
+	*word = target.path;
+	return 0;
+}
+
+static int parse_repo(struct arena *arena, const char **word, struct error *err)
+{
+	if (strchr(*word, ':'))
+		return error_set(err, EINVAL, "name a repository by its path, such as acme/app");
+	*word = arena_printf(arena, "/%s", *word);
+	if (parse_path(arena, word, err) < 0)
+		return -1;
+	*word = rule_repo_name(arena, slice_of(*word));
+	return 0;
+}
+
+static int parse_ref(struct arena *arena, enum argument kind, const char **word, struct error *err)
+{
+	if (!slice_is(slice_head(slice_of(*word), 5), "refs/"))
+		*word = arena_printf(arena, "%s%s", ref_prefix(kind), *word);
+
+	bool is_tag = slice_is(slice_head(slice_of(*word), 10), "refs/tags/");
+
+	if (kind != ARG_REF && is_tag != (kind == ARG_TAG))
+		return error_set(err, EINVAL, "\"git tag\" is for tags, \"git push\" for the rest");
+	return 0;
+}
+
+static int parse_argument(struct arena *arena, enum argument kind, const char **word,
+			  struct error *err)
+{
+	switch (kind) {
+	case ARG_PATH:
+		return parse_path(arena, word, err);
+	case ARG_REPO:
+		return parse_repo(arena, word, err);
+	case ARG_BRANCH:
+	case ARG_TAG:
+	case ARG_REF:
+		return parse_ref(arena, kind, word, err);
+	case ARG_FIELD:
+		if (!ascii_is_word(slice_of(*word), "_*"))
+			return error_set(err, EINVAL, "a field's name is letters, digits, _ and *");
+		return 0;
+	default:
+		return 0;
+	}
+}
+
+int rule_parse_verb(struct arena *arena, const char *text, enum verb *verb, struct strings *args,
+		    struct error *err)
+{
+	struct strings words = { 0 };
+	struct slice word;
+
+	for (struct slice rest = slice_trim(slice_of(text)); slice_next(&rest, ' ', &word);)
+		if (word.len)
+			strings_add(arena, &words, arena_strndup(arena, word.ptr, word.len));
+	if (!words.count)
+		return error_set(err, EINVAL, "is empty");
+	if (strcmp(words.items[0], "git") != 0 && strcmp(words.items[0], "graphql") != 0) {
+		*verb = VERB_HTTP;
+		*args = words;
+		return check_method(words.items[0], err);
+	}
+
+	struct nearest nearest = { .typed = arena_printf(arena, "%s %s", words.items[0],
+							 words.count > 1 ? words.items[1] : "") };
+
+	for (enum verb known = VERB_HTTP + 1; known < VERBS; known++) {
+		if (strcmp(nearest.typed, verbs[known].name) == 0) {
+			*verb = known;
+			*args = (struct strings){ &words.items[2], words.count - 2 };
+			return 0;
+		}
+		nearest_offer(&nearest, verbs[known].name);
+	}
+	return error_set(err, EINVAL, "unknown verb; the nearest is \"%s\"", nearest.best);
+}
+
+const char *rule_repo_name(struct arena *arena, struct slice path)
+{
+	slice_strip_prefix(&path, "/");
+	slice_strip_suffix(&path, "/");
+	/* Servers find "app", "app.git" and "app/.git" under each other's names. */
+	while (slice_strip_suffix(&path, "/.git") || slice_strip_suffix(&path, ".git"))
+		;
+	return arena_strndup(arena, path.ptr, path.len);
+}
+
+int rule_parse(struct arena *arena, const char *text, enum effect effect, struct rule *rule,
+	       struct error *err)
+{
+	struct rule parsed = { .effect = effect, .text = text };
+	struct strings args;
+
+	if (strlen(text) > RULE_MAX_BYTES)
+		return error_set(err, EINVAL, "a rule has at most %d bytes", RULE_MAX_BYTES);
+	if (ascii_has_hidden_char(slice_trim(slice_of(text))))
+		return error_set(err, EINVAL, "holds an invisible character; use plain spaces");
+	if (rule_parse_verb(arena, text, &parsed.pattern.verb, &args, err) < 0)
+		return -1;
+
+	const struct verb_row *verb = &verbs[parsed.pattern.verb];
+
+	if (args.count != (size_t)(verb->args[0] != ARG_NONE) + (verb->args[1] != ARG_NONE))
+		return error_set(err, EINVAL, "write this as \"%s%s\"", verb->name, verb->usage);
+	for (size_t i = 0; i < args.count; i++) {
+		parsed.pattern.args[i] = args.items[i];
+		if (parse_argument(arena, verb->args[i], &parsed.pattern.args[i], err) < 0)
+			return -1;
+		if (strlen(parsed.pattern.args[i]) > GLOB_MAX_BYTES)
+			return error_set(err, EINVAL, "is longer than %d bytes once it is escaped",
+					 GLOB_MAX_BYTES);
+	}
+	*rule = parsed;
+	return 0;
+}
+
+/* A denial covers each spelling that some server would take for the same thing: another case, a
+ * decoded %2F, a final slash more or less, and the folder that a final "**" stands in. */
+static bool url_denied(struct slice pattern, struct slice text)
+{
+	struct slice folder = pattern;
+	struct slice bare = text;
+	bool is_folder = slice_strip_suffix(&folder, "/**") || slice_strip_suffix(&folder, "/");
+
+	if (!slice_strip_suffix(&bare, "/"))
+		slice_strip_suffix(&bare, "%2F");
+	for (unsigned decode = 0; decode <= GLOB_DECODE_SLASH; decode += GLOB_DECODE_SLASH) {
+		unsigned flags = GLOB_URL | GLOB_IGNORE_CASE | decode;
+
+		if (glob_matches(pattern, text, flags) || glob_matches(pattern, bare, flags) ||
+		    (is_folder && glob_matches(folder, bare, flags)))
+			return true;
+	}
+	return false;
+}
+
+static bool argument_matches(enum argument kind, struct slice pattern, struct slice text, bool deny)
+{
+	unsigned flags = deny ? GLOB_IGNORE_CASE : 0;
+
+	if (kind == ARG_PATH || kind == ARG_REPO)
+		return deny ? url_denied(pattern, text) : glob_matches(pattern, text, GLOB_URL);
+	if (kind == ARG_METHOD && slice_is(pattern, "GET") &&
+	    glob_matches(SLICE("HEAD"), text, flags))
+		return true;
+	return glob_matches(pattern, text, flags);
+}
+
+static bool verb_matches(const struct rule *rule, const struct action *action)
+{
+	enum verb verb = rule->pattern.verb;
+	bool moves_refs = verb == VERB_GIT_PUSH || verb == VERB_GIT_TAG;
+
+	if (action->verb == VERB_GIT_PUSH && !action->args[1])
+		return rule->effect == EFFECT_ALLOW && (moves_refs || verb == VERB_GIT_DELETE);
+	/* A ref that may not be moved may not be deleted. */
+	if (action->verb == VERB_GIT_DELETE && moves_refs)
+		return rule->effect == EFFECT_DENY;
+	return verb == action->verb;
+}
+
+bool rule_matches(const struct rule *rule, const struct action *action)
+{
+	if (!verb_matches(rule, action) || (action->possible && rule->effect == EFFECT_ALLOW))
+		return false;
+	for (size_t i = 0; i < VERB_MAX_ARGS; i++)
+		if (action->args[i] &&
+		    !argument_matches(verbs[action->verb].args[i], slice_of(rule->pattern.args[i]),
+				      slice_of(action->args[i]), rule->effect == EFFECT_DENY))
+			return false;
+	return true;
+}
+
+const char *action_format_argument(struct arena *arena, const struct action *action, size_t index)
+{
+	auto_buffer struct buffer out = BUFFER_MAX((size_t)3 * TARGET_MAX_BYTES);
+	enum argument kind = verbs[action->verb].args[index];
+	struct slice text = slice_of(action->args[index]);
+	struct slice name = text;
+	const char *plain = kind == ARG_PATH   ? "-._~/@+=,%:"
+			    : kind == ARG_REPO ? "-._~/@+=,%"
+					       : "-._~/@+=,";
+
+	if (slice_strip_prefix(&name, ref_prefix(kind)) && !slice_is(slice_head(name, 5), "refs/"))
+		text = name;
+	ascii_add_escaped(&out, text, plain);
+	return arena_strndup(arena, out.bytes, out.len);
+}
+
+const char *action_format(struct arena *arena, const struct action *action)
+{
+	const char *text = verbs[action->verb].name;
+
+	for (size_t i = 0; i < VERB_MAX_ARGS && action->args[i]; i++)
+		text = arena_printf(arena, "%s%s%s", text, *text ? " " : "",
+				    action_format_argument(arena, action, i));
+	return text;
+}
