@@ -42,6 +42,7 @@ FORT_RUNTIME_LIBRARY([CAP], [libcap], [libcap.a], [cap_from_name])
 
 # Loaded by the runtime only on the paths that need them.
 PKG_CHECK_MODULES([MOUNT], [mount])
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 237])
 
 # The broker.
 PKG_CHECK_MODULES([BROKER], [libevent_core libevent_openssl openssl >= 3.0 libnghttp2 libcares zlib])

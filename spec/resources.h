@@ -3,6 +3,10 @@
 
 #include "lib/fields.h"
 
+enum {
+	SPEC_MAX_DEVICE_RULES = 1000
+};
+
 struct spec_device_rule {
 	bool allow;
 	const char *type;              /* "a", "b" or "c"; NULL is "a" */
@@ -81,7 +85,7 @@ struct spec_resources {
 		LIST(struct spec_hugepage_limit);
 	} hugepage_limits;
 	struct spec_network network;
-	struct {
+	struct spec_rdma_limits {
 		LIST(struct spec_rdma_limit);
 	} rdma;
 	struct pairs unified;
@@ -89,3 +93,6 @@ struct spec_resources {
 
 /* Reads and checks a struct spec_resources. */
 field_reader spec_read_resources;
+/* The document that "update" is given: the same object, standing alone. */
+int spec_parse_resources(struct arena *arena, const char *name, struct slice text,
+			 struct spec_resources *resources, struct error *err);

@@ -27,18 +27,19 @@ struct cgroup_request {
 	const char *path; /* linux.cgroupsPath; NULL or empty for a default made from the id */
 	const char *id;
 	bool rootless;
-	/* Each role gets a group of its own below the path. Otherwise there is only the task, at
-	 * the path itself. */
+	/* The warden and the broker are kept under the path too, outside the task's limits.
+	 * Otherwise there is only the task. */
 	bool split;
 };
 
 struct cgroup; /* lives in the arena, and holds no descriptor */
 
 /* Works out where the groups will be, and changes nothing. */
-int cgroup_locate(struct arena *arena, const struct cgroup_request *request, struct cgroup **cgroup,
-		  struct error *err);
+int cgroup_locate(struct arena *arena, const struct cgroup_request *request,
+		  struct cgroup **located, struct error *err);
 /* NULL if processes, memory and CPU can be limited there. Otherwise a sentence with the cause and
- * the fix; without any cgroup the functions below do what they can, which may be nothing. */
+ * the fix; a split container that goes ahead all the same gets the limits that the host has,
+ * which may be none. */
 const char *cgroup_why_no_limits(const struct cgroup *cgroup);
 /* "v1", "hybrid", "v2" or "none". */
 const char *cgroup_version(const struct cgroup *cgroup);
@@ -55,7 +56,7 @@ int cgroup_settle(struct cgroup *cgroup, struct error *err);
 /* Makes the broker's group, unless it is there. Most tasks never need one. */
 int cgroup_create_broker(const struct cgroup *cgroup, uint64_t memory_bytes, uint64_t pids,
 			 struct error *err);
-/* Changes only what "resources" sets. */
+/* Changes only what "resources" sets, and never the device rules. */
 int cgroup_update(const struct cgroup *cgroup, const struct spec_resources *resources,
 		  struct error *err);
 /* Kills what is left in every role's group and removes the groups. Safe to repeat. */
@@ -78,7 +79,7 @@ int cgroup_entry_open(const struct cgroup *cgroup, enum cgroup_role role,
 int cgroup_entry_join(const struct cgroup_entry *entry, bool cloned_into, struct error *err);
 void cgroup_entry_close(struct cgroup_entry *entry);
 
-/* The rest concerns the task's group. */
+/* The rest concerns the task's group. Without one, the next five fail with ENOTSUP. */
 int cgroup_freeze(const struct cgroup *cgroup, bool frozen, struct error *err);
 bool cgroup_is_frozen(const struct cgroup *cgroup);
 int cgroup_list_pids(struct arena *arena, const struct cgroup *cgroup, struct numbers *pids,
@@ -113,10 +114,10 @@ enum {
 };
 
 struct cgroup_watch {
-	struct pollfd
-		poll[CGROUP_WATCH_FDS]; /* ready when the hits may have changed; fd may be -1 */
+	/* Ready when the hits may have changed. An fd may be -1, or become so after a read. */
+	struct pollfd poll[CGROUP_WATCH_FDS];
 	int oom_control_fd;
-	uint64_t ooms;
+	struct cgroup_hits hits;
 };
 
 int cgroup_watch_open(const struct cgroup *cgroup, struct cgroup_watch *watch, struct error *err);
