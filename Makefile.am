@@ -30,6 +30,7 @@ include ledger/local.mk
 include hooks/local.mk
 include spec/local.mk
 include runtime/local.mk
+include runtime/transparent.mk
 include broker/local.mk
 include console/local.mk
 include tests/local.mk

@@ -7,6 +7,10 @@ enum {
 	MAX_SKIP = 254
 };
 
+enum {
+	USUAL_LEN = 512
+};
+
 struct entries {
 	size_t loaded;   /* for those who come with the node's operand in the accumulator */
 	size_t unloaded; /* for the others */
@@ -88,6 +92,8 @@ int decision_assemble(struct arena *arena, const struct decision *root, struct s
 	auto_arena struct arena scratch = { 0 };
 	struct assembly assembly = {
 		.arena = &scratch,
+		.reversed = { arena_array(&scratch, USUAL_LEN, sizeof(struct sock_filter)), 0,
+			      USUAL_LEN },
 		.entries = arena_array(&scratch, root->id + 1, sizeof(struct entries)),
 	};
 	size_t len = *enter(&assembly, root, NULL);
