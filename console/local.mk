@@ -13,3 +13,7 @@ noinst_LIBRARIES += %D%/libconsole.a
 	%D%/rows.c %D%/rows.h \
 	%D%/since.c %D%/since.h
 CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
+
+bin_PROGRAMS += fortctl
+fortctl_SOURCES = %D%/main.c
+fortctl_LDADD = $(CONSOLE_LIBS)

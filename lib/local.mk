@@ -15,6 +15,7 @@ lib_libfort_a_SOURCES = \
 	lib/packet.c lib/packet.h \
 	lib/path.c lib/path.h \
 	lib/scope.h \
+	lib/secret_file.c lib/secret_file.h \
 	lib/slice.c lib/slice.h \
 	lib/text.c lib/text.h \
 	lib/units.c lib/units.h \

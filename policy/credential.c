@@ -115,6 +115,7 @@ static int finish_oauth2(struct arena *arena, struct credential *credential,
 	(void)arena;
 	if (!credential->secret.set && !credential->oauth2.refresh_token.set)
 		return node_error(node, err, "needs \"client-secret\", \"refresh-token\" or both");
+	credential->oauth2.refresh_token.source.rotates = true;
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 struct secret_source {
 	const char *file;
 	struct strings command;
+	bool rotates; /* its user may be handed its successor: see lib/secret_file.h */
 };
 
 struct secret_sources {
