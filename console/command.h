@@ -42,5 +42,6 @@ struct command {
 /* NULL if the flag was not given; "" if it was, and takes no value. */
 const char *invocation_flag(const struct invocation *call, const char *name);
 
+extern const struct command command_setup_podman, command_doctor, command_secret_set;
 extern const struct command command_tasks, command_stop;
 extern const struct command command_receipts, command_why, command_verify;

@@ -1,17 +1,27 @@
 noinst_LIBRARIES += %D%/libconsole.a
 %C%_libconsole_a_SOURCES = \
 	%D%/api.h \
+	%D%/api_doctor.c \
 	%D%/api_receipts.c \
+	%D%/api_secret.c \
+	%D%/api_setup.c \
 	%D%/api_tasks.c \
 	%D%/api_why.c \
 	%D%/arguments.c %D%/arguments.h \
+	%D%/check_install.c %D%/check_kernel.c %D%/check_podman.c %D%/checks.h \
 	%D%/cmd_receipts.c \
+	%D%/cmd_setup.c \
 	%D%/cmd_tasks.c \
 	%D%/command.h \
 	%D%/output.c %D%/output.h \
+	%D%/podman_conf.c %D%/podman_conf.h \
+	%D%/podman_drop_in.c %D%/podman_drop_in.h \
+	%D%/programs.c %D%/programs.h \
+	%D%/prompt.c %D%/prompt.h \
 	%D%/remedy.c %D%/remedy.h \
 	%D%/rows.c %D%/rows.h \
-	%D%/since.c %D%/since.h
+	%D%/since.c %D%/since.h \
+	%D%/toml.c %D%/toml.h
 CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
 
 bin_PROGRAMS += fortctl
