@@ -23,3 +23,6 @@ runtime_libruntime_a_SOURCES += \
 	%D%/systemd.c %D%/systemd.h \
 	%D%/tree.c %D%/tree.h \
 	%D%/watch.c
+
+check_PROGRAMS += tests/unit/%D%/device_rules_test tests/unit/%D%/names_test \
+	tests/unit/%D%/settings_test
