@@ -63,6 +63,19 @@ bundle_capabilities() {
 	bundle_edit '.process.capabilities[] += $more' --argjson more "$(json_array "$@")"
 }
 
+# A user namespace whose root is 100000 on the host, and owns the image.
+bundle_user_namespace() {
+	bundle_edit '.linux.namespaces += [{type: "user"}] |
+		.linux[["uidMappings", "gidMappings"][]] = [{containerID: 0, hostID: 100000, size: 65536}]' &&
+		chown -hR 100000:100000 "$BUNDLE/rootfs"
+}
+
+# bundle_unmount DESTINATION: drops the mounts at and below it.
+bundle_unmount() {
+	bundle_edit '.mounts |= map(select(.destination + "/" | startswith($top + "/") | not))' \
+		--arg top "$1"
+}
+
 # task_run [COMMAND...]: in the foreground, with the task's output and exit status.
 task_run() {
 	bundle_command "$@" && fortrun run --bundle "$BUNDLE" "$ID"

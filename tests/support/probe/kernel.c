@@ -1,12 +1,15 @@
 /* kernel.c: actions that reach for the kernel's privileged or rarely needed interfaces. */
 #include "tests/support/probe/probe.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/bpf.h>
+#include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/keyctl.h>
 #include <linux/openat2.h>
 #include <linux/perf_event.h>
+#include <linux/seccomp.h>
 #include <linux/userfaultfd.h>
 #include <sched.h>
 #include <stdint.h>
@@ -114,6 +117,22 @@ static long try_syscall(char **args)
 	return syscall(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
 }
 
+/* Executes a program that gets ENOSYS from one system call, as on an older kernel. */
+static long try_without(char **args)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)probe_number(args[0]), 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { sizeof(code) / sizeof(*code), code };
+
+	if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) < 0)
+		return -1;
+	return execv(args[1], args + 1);
+}
+
 const struct action kernel_actions[] = {
 	{ "mount", "[DIR]", try_mount },
 	{ "bpf", "", try_bpf },
@@ -127,5 +146,6 @@ const struct action kernel_actions[] = {
 	{ "openat2", "", try_openat2 },
 	{ "tiocsti", "", try_tiocsti },
 	{ "syscall", "NUMBER [ARGUMENT...]", try_syscall },
+	{ "without", "NUMBER PROGRAM [ARGUMENT...]", try_without },
 	{ 0 },
 };

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Forks until it is refused or has enough children, and then ends them all. */
@@ -97,6 +98,17 @@ static long try_chmod(char **args)
 	return chmod(args[1], (mode_t)probe_number(args[0]));
 }
 
+/* Exchanges two names again and again, for some seconds. */
+static long try_swap(char **args)
+{
+	time_t end = time(NULL) + probe_number(args[2]);
+
+	while (time(NULL) < end)
+		if (renameat2(AT_FDCWD, args[0], AT_FDCWD, args[1], RENAME_EXCHANGE) < 0)
+			return -1;
+	return 0;
+}
+
 /* Notes the descriptors that the probe was started with. */
 static long try_descriptors(char **args)
 {
@@ -112,13 +124,9 @@ static long try_descriptors(char **args)
 }
 
 const struct action process_actions[] = {
-	{ "fork", "[MOST]", try_fork },
-	{ "clone3", "", try_clone3 },
-	{ "ptrace", "", try_ptrace },
-	{ "allocate", "MEBIBYTES", try_allocate },
-	{ "read", "PATH", try_read },
-	{ "write", "PATH", try_write },
-	{ "chmod", "MODE PATH", try_chmod },
-	{ "descriptors", "", try_descriptors },
-	{ 0 },
+	{ "fork", "[MOST]", try_fork },         { "clone3", "", try_clone3 },
+	{ "ptrace", "", try_ptrace },           { "allocate", "MEBIBYTES", try_allocate },
+	{ "read", "PATH", try_read },           { "write", "PATH", try_write },
+	{ "chmod", "MODE PATH", try_chmod },    { "swap", "PATH PATH SECONDS", try_swap },
+	{ "descriptors", "", try_descriptors }, { 0 },
 };

@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# "create" is killed part of the way through, as when its caller dies or times out.
+#
+# A moment is the entry to one of its system calls, which strace can hit exactly however busy the
+# machine is. The children that it has made by then are not traced, and run on.
+
+load ../support/helpers
+
+traced_create() {
+	strace -o "$BED/trace" "$@" "$RUNTIME" create --bundle "$BUNDLE" --pid-file "$BED/pid" "$ID" \
+		</dev/null &>"$BED/out" 3>&-
+}
+
+# Prints "CALL:when=N" for each call of a create, from when it has opened config.json.
+list_moments() {
+	traced_create && task_delete &&
+		awk -F '(' '/^[a-z0-9_]+\(/ { count[$1]++; if (began) print $1 ":when=" count[$1] }
+			/config\.json/ { began = 1 }' "$BED/trace"
+}
+
+kill_at_100_moments() {
+	local moments moment kills=0 tries=0
+
+	bundle_command echo usable
+	task_run # so that the moments are those of a start with warm caches
+	mapfile -t moments < <(list_moments |
+		shuf --random-source <(openssl enc -aes-128-ctr -K "$1" -iv 0 </dev/zero 2>/dev/null))
+	((${#moments[@]} > 20))
+	while ((kills < 100)); do
+		((tries < 300)) || fail "only $kills of $tries moments were reached"
+		moment=${moments[tries++ % ${#moments[@]}]}
+		echo "killing at $moment"
+		traced_create -e "inject=${moment/:/:signal=KILL:}" || true
+		[[ $(tail -n 1 "$BED/trace") != *"killed by SIGKILL"* ]] || kills=$((kills + 1))
+		task_delete
+		assert_equal "$(leftovers)" ""
+		assert_equal "$(task_run)" usable
+	done
+	assert_no_leftovers
+}
+
+@test "after a kill at any of 100 moments of a task's create, delete --force leaves nothing" {
+	kill_at_100_moments 01
+	fortctl verify
+}
+
+@test "after a kill at any of 100 moments of an unconfined create, delete --force leaves nothing" {
+	unconfined
+	kill_at_100_moments 02
+}
