@@ -15,6 +15,7 @@
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -108,6 +109,32 @@ static long try_tiocsti(char **args)
 	return ioctl(STDIN_FILENO, TIOCSTI, " ");
 }
 
+static long try_listener(char **args)
+{
+	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+
+	(void)args;
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+		       &(struct sock_fprog){ 1, &allow });
+}
+
+/* A 64-bit program can make the system calls of i386 too. */
+static long try_i386(char **args)
+{
+	long result = -ENOSYS;
+
+#ifdef __x86_64__
+	__asm__ volatile("int $0x80"
+			 : "=a"(result)
+			 : "a"(probe_number(args[0])), "b"(probe_number(args[1])), "c"(1), "d"(0)
+			 : "memory", "r8", "r9", "r10", "r11");
+#endif
+	(void)args;
+	errno = (int)-result;
+	return (int)result;
+}
+
 static long try_syscall(char **args)
 {
 	long words[7] = { 0 };
@@ -145,6 +172,8 @@ const struct action kernel_actions[] = {
 	{ "io_uring", "", try_io_uring },
 	{ "openat2", "", try_openat2 },
 	{ "tiocsti", "", try_tiocsti },
+	{ "listener", "", try_listener },
+	{ "i386", "NUMBER ARGUMENT", try_i386 },
 	{ "syscall", "NUMBER [ARGUMENT...]", try_syscall },
 	{ "without", "NUMBER PROGRAM [ARGUMENT...]", try_without },
 	{ 0 },
