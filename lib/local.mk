@@ -4,9 +4,11 @@ lib_libfort_a_SOURCES = \
 	lib/broker_link.h \
 	lib/buffer.c lib/buffer.h \
 	lib/clock.c lib/clock.h \
+	lib/der.c lib/der.h \
 	lib/error.c lib/error.h \
 	lib/fields.c lib/fields.h \
 	lib/file.c lib/file.h \
+	lib/join.c lib/join.h \
 	lib/json.c lib/json.h \
 	lib/json_writer.c lib/json_writer.h \
 	lib/landlock.c lib/landlock.h \
@@ -16,6 +18,7 @@ lib_libfort_a_SOURCES = \
 	lib/path.c lib/path.h \
 	lib/scope.h \
 	lib/secret_file.c lib/secret_file.h \
+	lib/sha1.c lib/sha1.h \
 	lib/slice.c lib/slice.h \
 	lib/text.c lib/text.h \
 	lib/units.c lib/units.h \
