@@ -9,6 +9,8 @@ noinst_LIBRARIES += %D%/libconsole.a
 	%D%/api_why.c \
 	%D%/arguments.c %D%/arguments.h \
 	%D%/check_install.c %D%/check_kernel.c %D%/check_podman.c %D%/checks.h \
+	%D%/cmd_policy_check.c \
+	%D%/cmd_policy_suggest.c \
 	%D%/cmd_receipts.c \
 	%D%/cmd_setup.c \
 	%D%/cmd_tasks.c \

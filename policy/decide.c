@@ -18,29 +18,13 @@ struct hearing {
 	bool is_plain;         /* no protocol is sure what the request does */
 };
 
-static bool serves(const struct service *service, const struct host *host)
-{
-	return service->endpoint.scheme != SCHEME_TCP &&
-	       host_matches(&service->endpoint.host, host);
-}
-
-static unsigned protocols_of(const struct service *service, bool allow_only)
-{
-	unsigned protocols = 0;
-
-	list_for_each (rule, &service->rules)
-		if (!allow_only || rule->effect == EFFECT_ALLOW)
-			protocols |= verb_protocol(rule->pattern.verb);
-	return protocols;
-}
-
 unsigned policy_protocols(const struct policy *policy, const struct host *host)
 {
 	unsigned protocols = 0;
 
 	list_for_each (service, &policy->services)
-		if (serves(service, host))
-			protocols |= PROTOCOL_HTTP | protocols_of(service, false);
+		if (service_serves(service, host))
+			protocols |= PROTOCOL_HTTP | service_protocols(service, EFFECT_DENY);
 	return protocols;
 }
 
@@ -141,17 +125,22 @@ static const struct rule *find_permission(const struct hearing *hearing,
 					  const struct action **refused)
 {
 	const struct rule *plain = find_rule(service, EFFECT_ALLOW, &hearing->request);
-	unsigned governed = hearing->governed | protocols_of(service, true);
+	unsigned governed = hearing->governed | service_protocols(service, EFFECT_ALLOW);
 	const struct rule *first = NULL;
 
 	list_for_each (action, &hearing->intent->actions) {
 		if (action->possible)
 			continue;
 
-		const struct rule *rule = governed & verb_protocol(action->verb)
-						  ? find_rule(service, EFFECT_ALLOW, action)
-						  : plain;
+		enum protocol protocol = verb_protocol(action->verb);
+		const struct rule *rule = plain;
 
+		if (governed & protocol)
+			rule = protocol != PROTOCOL_GRAPHQL ||
+					       service_has_graphql_at(service,
+								      hearing->intent->target->path)
+				       ? find_rule(service, EFFECT_ALLOW, action)
+				       : NULL;
 		if (!rule) {
 			*refused = action;
 			return NULL;
@@ -242,16 +231,16 @@ static struct decision decide_http(struct hearing *hearing)
 	bool managed = false;
 
 	list_for_each (service, &policy->services) {
-		if (!serves(service, intent->host))
+		if (!service_serves(service, intent->host))
 			continue;
 		if (find_denial(hearing, service, &decision))
 			return decision;
 		if (!service->preset)
-			hearing->governed |= protocols_of(service, true);
+			hearing->governed |= service_protocols(service, EFFECT_ALLOW);
 		managed = managed || service->credential_name;
 	}
 	list_for_each (service, &policy->services) {
-		if (!serves(service, intent->host))
+		if (!service_serves(service, intent->host))
 			continue;
 		decision = hear_service(hearing, service);
 		if (!best.service || is_preferred(&decision, &best))

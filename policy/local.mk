@@ -11,21 +11,30 @@ policy_libpolicy_a_SOURCES = \
 	policy/endpoint.c policy/endpoint.h \
 	policy/glob.c policy/glob.h \
 	policy/host.c policy/host.h \
+	policy/intent.c policy/intent.h \
 	policy/policy.c policy/policy.h \
 	policy/preset.c policy/preset.h \
 	policy/proxy.c policy/proxy.h \
 	policy/readers.c policy/readers.h \
+	policy/route.c policy/route.h \
 	policy/rule.c policy/rule.h \
 	policy/sandbox.c policy/sandbox.h \
 	policy/secret.c policy/secret.h \
 	policy/service.c policy/service.h \
+	policy/suggest.c policy/suggest.h \
 	policy/target.c policy/target.h \
 	policy/url.c policy/url.h
 nodist_policy_libpolicy_a_SOURCES = policy/preset_files.c
 
 # Presets are compiled in, so that a program never meets another release's.
 PRESETS = \
-	$(srcdir)/policy/presets/npm.yaml
+	$(srcdir)/policy/presets/apt.yaml \
+	$(srcdir)/policy/presets/crates.yaml \
+	$(srcdir)/policy/presets/github.yaml \
+	$(srcdir)/policy/presets/go.yaml \
+	$(srcdir)/policy/presets/maven.yaml \
+	$(srcdir)/policy/presets/npm.yaml \
+	$(srcdir)/policy/presets/pypi.yaml
 EXTRA_DIST += policy/embed-presets.sh $(PRESETS)
 CLEANFILES += policy/preset_files.c
 

@@ -108,10 +108,21 @@ static int parse_repo(struct arena *arena, const char **word, struct error *err)
 	return 0;
 }
 
+static const char *full_name(struct arena *arena, enum argument kind, const char *name)
+{
+	if (slice_is(slice_head(slice_of(name), 5), "refs/"))
+		return arena_strdup(arena, name);
+	return arena_printf(arena, "%s%s", ref_prefix(kind), name);
+}
+
+const char *rule_full_name(struct arena *arena, enum verb verb, const char *name)
+{
+	return full_name(arena, verbs[verb].args[1], name);
+}
+
 static int parse_ref(struct arena *arena, enum argument kind, const char **word, struct error *err)
 {
-	if (!slice_is(slice_head(slice_of(*word), 5), "refs/"))
-		*word = arena_printf(arena, "%s%s", ref_prefix(kind), *word);
+	*word = full_name(arena, kind, *word);
 
 	bool is_tag = slice_is(slice_head(slice_of(*word), 10), "refs/tags/");
 

@@ -75,3 +75,5 @@ int rule_parse_verb(struct arena *arena, const char *text, enum verb *verb, stru
 		    struct error *err);
 /* The repository at a normalised path: "/acme/app.git" is "acme/app". */
 const char *rule_repo_name(struct arena *arena, struct slice path);
+/* A copy of a verb's last argument, as an action holds it: a branch "main" is "refs/heads/main". */
+const char *rule_full_name(struct arena *arena, enum verb verb, const char *name);

@@ -7,6 +7,30 @@ enum {
 	DEFAULT_IDLE_TIMEOUT_MS = 15 * 60 * 1000
 };
 
+bool service_serves(const struct service *service, const struct host *host)
+{
+	return service->endpoint.scheme != SCHEME_TCP &&
+	       host_matches(&service->endpoint.host, host);
+}
+
+unsigned service_protocols(const struct service *service, enum effect strongest)
+{
+	unsigned protocols = 0;
+
+	list_for_each (rule, &service->rules)
+		if (rule->effect <= strongest)
+			protocols |= verb_protocol(rule->pattern.verb);
+	return protocols;
+}
+
+bool service_has_graphql_at(const struct service *service, const char *path)
+{
+	struct slice bare = slice_of(path);
+
+	slice_strip_suffix(&bare, "/");
+	return slice_is(bare, service->graphql_path);
+}
+
 #define AT(member) offsetof(struct service, member)
 
 static FIELD_READER(read_rules)

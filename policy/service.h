@@ -16,7 +16,7 @@ struct service {
 	struct rules rules;
 	bool deny_query;
 	bool allow_encoded_slash;
-	const char *graphql_path;
+	const char *graphql_path; /* without a final slash */
 	uint64_t idle_timeout_ms; /* never 0 */
 };
 
@@ -27,6 +27,12 @@ struct services {
 enum {
 	SERVICES_MAX = 256
 };
+
+/* Whether it takes HTTP requests for this host. */
+bool service_serves(const struct service *service, const struct host *host);
+/* The protocols of its rules whose effect is no stronger than "strongest". */
+unsigned service_protocols(const struct service *service, enum effect strongest);
+bool service_has_graphql_at(const struct service *service, const char *path);
 
 field_reader read_services; /* appends to a struct services */
 /* Reads the keys that say where a service is and what it is sent, over those that it has. */

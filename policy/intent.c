@@ -1,0 +1,138 @@
+#include "policy/intent.h"
+
+#include "policy/ascii.h"
+#include "policy/route.h"
+#include "policy/url.h"
+
+const char *intent_format(struct arena *arena, const struct intent *intent,
+			  const struct action *action)
+{
+	struct host host = *intent->host;
+
+	if (!intent->method)
+		return arena_printf(arena, "tcp %s", host_format(&host).text);
+	if (host_has_web_port(&host))
+		host.port = 0;
+	if (!action)
+		action = intent->actions.items;
+
+	const char *origin = arena_printf(arena, "https://%s", host_format(&host).text);
+
+	if (!action || action->possible)
+		return arena_printf(arena, "%s %s%s", intent->method, origin, intent->target->path);
+
+	bool is_git = verb_protocol(action->verb) == PROTOCOL_GIT;
+	size_t last = is_git ? 1 : 0;
+
+	return arena_printf(arena, "%s %s%s%s%s%s", verb_name(action->verb), origin,
+			    is_git ? "/" : "", is_git ? action->args[0] : intent->target->path,
+			    action->args[last] ? " " : "",
+			    action->args[last] ? action_format_argument(arena, action, last) : "");
+}
+
+static int parse_tcp(struct arena *arena, struct slice text, struct intent *intent,
+		     struct error *err)
+{
+	struct host *host = arena_alloc(arena, sizeof(*host));
+
+	if (host_parse(slice_trim(text), host, err) < 0)
+		return -1;
+	if (!host->port)
+		return error_set(err, EINVAL, "write this as \"tcp NAME:PORT\"");
+	*intent = (struct intent){ .host = host };
+	return 0;
+}
+
+/* "word" is what follows the URL, or NULL. */
+static int parse_action(struct arena *arena, enum verb verb, const char *word, struct url *url,
+			struct action *action, struct error *err)
+{
+	auto_buffer struct buffer decoded = BUFFER_MAX(TARGET_MAX_BYTES);
+	bool is_git = verb_protocol(verb) == PROTOCOL_GIT;
+	bool takes_word = verb != VERB_GIT_FETCH && verb != VERB_GRAPHQL_QUERY;
+
+	if (word ? !takes_word : takes_word && verb != VERB_GIT_PUSH)
+		return error_set(err, EINVAL, "write this as \"%s URL%s\"", verb_name(verb),
+				 takes_word ? " NAME" : "");
+	*action = (struct action){ verb };
+	ascii_add_decoded(&decoded, slice_of(word));
+	if (word)
+		action->args[is_git] = rule_full_name(arena, verb, buffer_text(&decoded));
+	if (is_git) {
+		action->args[0] = rule_repo_name(arena, slice_of(url->target.path));
+		url->target.path = arena_printf(arena, "/%s.git/git-%s-pack", action->args[0],
+						verb == VERB_GIT_FETCH ? "upload" : "receive");
+	}
+	return 0;
+}
+
+int intent_parse(struct arena *arena, const char *text, struct intent *intent, struct error *err)
+{
+	struct url *url = arena_alloc(arena, sizeof(*url));
+	struct slice rest = slice_trim(slice_of(text));
+	struct strings words;
+	enum verb verb;
+
+	if (slice_strip_prefix(&rest, "tcp "))
+		return parse_tcp(arena, rest, intent, err);
+	if (rule_parse_verb(arena, text, &verb, &words, err) < 0)
+		return -1;
+	*intent = (struct intent){ &url->host, "POST", &url->target };
+	if (verb == VERB_HTTP) {
+		if (words.count != 2 || strcmp(words.items[0], "*") == 0)
+			return error_set(err, EINVAL, "write this as \"METHOD URL\"");
+		intent->method = words.items[0];
+		return url_parse(arena, slice_of(words.items[1]), url, err);
+	}
+	if (words.count < 1 || words.count > 2)
+		return error_set(err, EINVAL, "\"%s\" is followed by a URL, and at most one name",
+				 verb_name(verb));
+	if (url_parse(arena, slice_of(words.items[0]), url, err) < 0)
+		return -1;
+	return parse_action(arena, verb, words.items[1], url, list_push(arena, &intent->actions),
+			    err);
+}
+
+/* Leaves the intent with the actions that the broker would find in its request. */
+static enum route follow_route(struct arena *arena, const struct policy *policy,
+			       struct intent *intent)
+{
+	unsigned offered = policy_protocols(policy, intent->host);
+	struct action *stated = intent->actions.items;
+	enum route route = route_graphql(policy, intent->host, intent->target);
+	struct action found;
+
+	if (route == ROUTE_ODD && route_is_bare_read(intent->method, intent->target))
+		route = ROUTE_PLAIN;
+	if (route == ROUTE_PLAIN && (offered & PROTOCOL_GIT))
+		route = route_git(arena, intent->method, intent->target, &found);
+	if (route == ROUTE_PLAIN || route == ROUTE_KNOWN)
+		intent->actions = (struct actions){ 0 };
+	if (route == ROUTE_KNOWN)
+		*list_push(arena, &intent->actions) = found;
+	return route == ROUTE_BODY && stated ? ROUTE_KNOWN : route;
+}
+
+int intent_try(struct arena *arena, const struct policy *policy, const char *text,
+	       struct decision *decision, struct error *err)
+{
+	struct intent *intent = arena_alloc(arena, sizeof(*intent));
+
+	if (intent_parse(arena, text, intent, err) < 0)
+		return -1;
+
+	enum route route = intent->method ? follow_route(arena, policy, intent) : ROUTE_PLAIN;
+
+	if (route == ROUTE_BODY)
+		return error_set(err, EINVAL,
+				 "this request is judged by what it carries; write it with a verb, "
+				 "as \"git push URL BRANCH\" or \"graphql query URL\"");
+	if (route == ROUTE_ODD)
+		*decision = (struct decision){
+			.reason = "unreadable",
+			.message = "it resembles a git or GraphQL request, but is not in its form",
+		};
+	else
+		*decision = policy_decide(arena, policy, intent);
+	return 0;
+}

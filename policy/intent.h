@@ -1,0 +1,19 @@
+/* intent.h: an intent as one line of text, in a receipt's target and in a policy's tests.
+ *
+ *	POST https://helpdesk.example.test/drafts
+ *	git push https://git.example.test/acme/app agent/fix
+ *	graphql mutation https://api.example.test/graphql addComment
+ *	tcp db.example.test:5432 */
+#pragma once
+
+#include "policy/decide.h"
+
+/* Printable ASCII, without the query. "action" is the one to name, as a decision's "refused" is;
+ * NULL names the intent's first. */
+const char *intent_format(struct arena *arena, const struct intent *intent,
+			  const struct action *action);
+/* A protocol's verb gives the request that would carry it, with that one action. */
+int intent_parse(struct arena *arena, const char *text, struct intent *intent, struct error *err);
+/* Parses the text, and decides it as the broker would decide the request. */
+int intent_try(struct arena *arena, const struct policy *policy, const char *text,
+	       struct decision *decision, struct error *err);

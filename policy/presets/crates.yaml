@@ -1,0 +1,17 @@
+# The sparse index and the crates, for Cargo.
+version: 1
+services:
+  crates-index:
+    host: index.crates.io
+    query: deny
+    allow:
+      - GET /config.json
+      - GET /1/*
+      - GET /2/*
+      - GET /*/*/*
+  crates:
+    host: static.crates.io
+    query: deny
+    allow:
+      - GET /crates/*/*/download
+      - GET /crates/*/*.crate

@@ -1,0 +1,124 @@
+#include "policy/route.h"
+
+#include "policy/ascii.h"
+
+/* The path as the most lenient server reads it: decoded, in lower case, with a final slash. */
+static void loosen(struct buffer *loose, const char *path)
+{
+	struct slice trimmed = slice_of(path);
+
+	slice_strip_suffix(&trimmed, "/");
+	ascii_add_decoded(loose, trimmed);
+	buffer_add_byte(loose, '/');
+	for (size_t i = 0; i < loose->len; i++)
+		loose->bytes[i] = ascii_lower(loose->bytes[i]);
+}
+
+static bool is_read(const char *method)
+{
+	return strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
+}
+
+bool route_is_bare_read(const char *method, const struct target *target)
+{
+	return is_read(method) && !target->query;
+}
+
+struct git_endpoint {
+	const char *method, *suffix, *query;
+	enum verb verb;
+	enum route route;
+};
+
+static const struct git_endpoint git_endpoints[] = {
+	{ "GET", "/info/refs", "service=git-upload-pack", VERB_GIT_FETCH, ROUTE_KNOWN },
+	{ "GET", "/info/refs", "service=git-receive-pack", VERB_GIT_PUSH, ROUTE_KNOWN },
+	{ "POST", "/git-upload-pack", NULL, VERB_GIT_FETCH, ROUTE_KNOWN },
+	{ "POST", "/git-upload-archive", NULL, VERB_GIT_FETCH, ROUTE_KNOWN },
+	{ "POST", "/git-receive-pack", NULL, VERB_GIT_PUSH, ROUTE_BODY },
+};
+
+/* The dumb protocol and LFS read a repository as files, which look like any others. */
+static enum route route_git_files(struct arena *arena, const char *path, struct action *action)
+{
+	static const char *const markers[] = { "/info/lfs/", "/info/refs/", "/objects/", "/head/" };
+	const char *slashed = arena_printf(arena, "%s/", path);
+
+	for (size_t i = 0; i < COUNT_OF(markers); i++) {
+		size_t len = strlen(markers[i]);
+
+		for (size_t at = strlen(slashed); at--;) {
+			struct slice whole = slice_of(slashed);
+
+			if (slashed[at] != '/' ||
+			    !slice_is_nocase(slice_head(slice_from(whole, at), len), markers[i]))
+				continue;
+			*action = (struct action){ VERB_GIT_FETCH,
+						   { rule_repo_name(arena, slice_head(whole, at)) },
+						   .possible = true };
+			return ROUTE_KNOWN;
+		}
+	}
+	return ROUTE_PLAIN;
+}
+
+enum route route_git(struct arena *arena, const char *method, const struct target *target,
+		     struct action *action)
+{
+	auto_buffer struct buffer loose = BUFFER_MAX(TARGET_MAX_BYTES + 1);
+	bool may_advertise = target->query || target->encoded_slash;
+
+	loosen(&loose, target->path);
+	for (size_t i = 0; i < COUNT_OF(git_endpoints); i++) {
+		const struct git_endpoint *endpoint = &git_endpoints[i];
+		struct slice repo = slice_of(target->path);
+
+		if (strcmp(method, endpoint->method) == 0 && !target->encoded_slash &&
+		    slice_equal(slice_of(target->query), slice_of(endpoint->query)) &&
+		    slice_strip_suffix(&repo, endpoint->suffix)) {
+			*action =
+				(struct action){ endpoint->verb, { rule_repo_name(arena, repo) } };
+			return endpoint->route;
+		}
+	}
+	for (size_t i = 0; i < COUNT_OF(git_endpoints); i++)
+		if ((!is_read(method) || (git_endpoints[i].query && may_advertise)) &&
+		    strstr(buffer_text(&loose), git_endpoints[i].suffix))
+			return ROUTE_ODD;
+	return route_git_files(arena, target->path, action);
+}
+
+/* "/api/graphql" or "/graphql.json". */
+static bool ends_in_graphql(struct slice loose)
+{
+	struct slice last = { 0 };
+	struct slice segment;
+
+	while (slice_next(&loose, '/', &segment))
+		last = segment.len ? segment : last;
+	return slice_next(&last, '.', &segment) && slice_is(segment, "graphql");
+}
+
+enum route route_graphql(const struct policy *policy, const struct host *host,
+			 const struct target *target)
+{
+	auto_buffer struct buffer loose = BUFFER_MAX(TARGET_MAX_BYTES + 1);
+	enum route route = ROUTE_PLAIN;
+
+	loosen(&loose, target->path);
+	list_for_each (service, &policy->services) {
+		auto_buffer struct buffer folder = BUFFER_MAX(TARGET_MAX_BYTES + 1);
+		struct slice path = buffer_slice(&loose);
+
+		if (!service_serves(service, host) ||
+		    !(service_protocols(service, EFFECT_DENY) & PROTOCOL_GRAPHQL))
+			continue;
+		if (service_has_graphql_at(service, target->path))
+			return ROUTE_BODY;
+		/* Frameworks mount a handler on a path and all below it, and APIs keep aliases. */
+		loosen(&folder, service->graphql_path);
+		if (slice_strip_prefix(&path, buffer_text(&folder)) || ends_in_graphql(path))
+			route = ROUTE_ODD;
+	}
+	return route;
+}
