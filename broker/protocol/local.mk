@@ -1,2 +1,8 @@
 broker_libbroker_a_SOURCES += \
+	broker/protocol/decode.c broker/protocol/decode.h \
+	broker/protocol/git.c \
+	broker/protocol/git_push.c broker/protocol/git_push.h \
+	broker/protocol/graphql.c \
+	broker/protocol/graphql_document.c broker/protocol/graphql_document.h \
+	broker/protocol/graphql_lexer.c broker/protocol/graphql_lexer.h \
 	broker/protocol/protocol.c broker/protocol/protocol.h

@@ -1,6 +1,9 @@
 #include "broker/protocol/protocol.h"
 
+/* GraphQL is first, because git's claims include any path that a repository's file could have. */
 static const struct protocol_reader *const readers[] = {
+	&graphql_reader,
+	&git_reader,
 	NULL,
 };
 
