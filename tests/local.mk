@@ -12,8 +12,9 @@ tests_support_probe_probe_CFLAGS = $(AM_CFLAGS) -fno-sanitize=all
 tests_support_probe_probe_LDFLAGS = -static
 tests_support_probe_probe_LDADD =
 
-noinst_PROGRAMS += tests/bench/startup
+noinst_PROGRAMS += tests/bench/startup tests/support/sanitized/launcher
 tests_bench_startup_LDADD = lib/libfort.a
+tests_support_sanitized_launcher_LDADD =
 
 # Folders that are distributed whole, less what a build in the source folder leaves in them.
 EXTRA_DIST += .ci .clang-format .clang-tidy .flake8 .shellcheckrc docs scripts tests

@@ -82,6 +82,11 @@ stage_sanitizers() {
 	unit_tests sanitized
 }
 
+stage_client-root() {
+	as_root "$TOP/tests/clients/make-root" "$TOP/build/clients/root"
+	echo "ok - the root with the real clients builds"
+}
+
 stage_integration() {
 	as_root "$TOP/tests/support/run-bats" "$TOP"/tests/integration/*.bats
 }
