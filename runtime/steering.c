@@ -16,7 +16,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *attr)
 /* The kernel wants zeros in all of the union that a command does not use. */
 #define BPF_ATTR(name)       \
 	union bpf_attr name; \
-	memset(&name, 0, sizeof(name))
+	memset(&(name), 0, sizeof(name))
 
 static int make_map_of(int listener_fd)
 {
@@ -69,11 +69,11 @@ static int load_program(int map_fd)
 		DONE_IF(BPF_JNE, BPF_REG_2, PLAN_NETWORK >> (32 - PLAN_PREFIX_BITS)),
 
 		/* listener = map[0] */
-		{ BPF_LD | BPF_DW | BPF_IMM, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, map_fd },
+		{ BPF_LD | BPF_DW, BPF_REG_1, BPF_PSEUDO_MAP_FD, 0, map_fd },
 		{ 0 },
 		{ BPF_ST | BPF_MEM | BPF_W, STACK, 0, -4, 0 },
 		COPY(BPF_REG_2, STACK),
-		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_2, 0, 0, -4 },
+		{ BPF_ALU64 | BPF_ADD, BPF_REG_2, 0, 0, -4 },
 		CALL(map_lookup_elem),
 		DONE_IF_NULL(BPF_REG_0),
 		COPY(LISTENER, BPF_REG_0),

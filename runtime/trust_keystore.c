@@ -35,7 +35,7 @@ static bool add_to_jks(struct arena *arena, struct slice store, struct slice der
 {
 	struct slice header, counted;
 	uint32_t count, len = htobe32((uint32_t)der.len);
-	struct sha1 checksum;
+	char checksum[sizeof(struct sha1)];
 
 	if (!slice_take(&store, SLICE(JKS_HEADER).len, &header) ||
 	    !slice_equal(header, SLICE(JKS_HEADER)) ||
@@ -52,10 +52,10 @@ static bool add_to_jks(struct arena *arena, struct slice store, struct slice der
 		SLICE(JKS_ENTRY),
 		{ (const char *)&len, sizeof(len) },
 		der,
-		{ checksum.bytes, sizeof(checksum) },
+		{ checksum, sizeof(checksum) },
 	};
 
-	checksum = sha1_of(parts, COUNT_OF(parts) - 1);
+	memcpy(checksum, sha1_of(parts, COUNT_OF(parts) - 1).bytes, sizeof(checksum));
 	*out = slices_join(arena, &parts[1], COUNT_OF(parts) - 1);
 	return true;
 }

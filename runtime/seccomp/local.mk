@@ -16,3 +16,7 @@ tests_unit_%C%_compile_test_SOURCES = tests/unit/%D%/compile_test.c $(FILTER_TES
 tests_unit_%C%_guard_test_SOURCES = tests/unit/%D%/guard_test.c $(FILTER_TEST_SOURCES)
 tests_unit_%C%_program_test_SOURCES = tests/unit/%D%/program_test.c $(FILTER_TEST_SOURCES)
 tests_unit_spec_seccomp_test_SOURCES = tests/unit/spec/seccomp_test.c $(FILTER_TEST_SOURCES)
+
+noinst_PROGRAMS += tests/bench/filter_load
+tests_bench_filter_load_LDADD = runtime/libruntime.a spec/libspec.a $(BASE_LIBS) \
+	$(BASE_SYSTEM_LIBS) $(SECCOMP_LIBS)

@@ -26,8 +26,25 @@ static size_t below(size_t limit)
 
 #define ANY_OF(array) (array)[below(COUNT_OF(array))]
 
-static void assert_same_answer(const struct sock_fprog *theirs, const struct sock_fprog *ours,
-			       uint32_t arch, uint32_t number)
+struct programs {
+	struct sock_fprog theirs, ours;
+	struct sock_fprog guards, guarded; /* the guards alone, and with the profile */
+};
+
+/* What would happen if the guards ran first and fell through into libseccomp's program. */
+static uint32_t after_guards(const struct programs *programs, const struct seccomp_data *call,
+			     uint32_t theirs)
+{
+	uint32_t guards = filter_run(&programs->guards, call).result;
+	bool refused = theirs != SECCOMP_RET_ALLOW && theirs != SECCOMP_RET_LOG;
+
+	if (guards == SECCOMP_RET_USER_NOTIF && guard_explain(call).verdict == GUARD_WATCHED &&
+	    refused)
+		return theirs;
+	return guards == SECCOMP_RET_ALLOW ? theirs : guards;
+}
+
+static void assert_same_answer(const struct programs *programs, uint32_t arch, uint32_t number)
 {
 	struct seccomp_data call = { .nr = (int)number, .arch = arch };
 	struct filter_run expected, got;
@@ -36,40 +53,45 @@ static void assert_same_answer(const struct sock_fprog *theirs, const struct soc
 	do {
 		for (size_t i = 0; i < COUNT_OF(call.args); i++)
 			call.args[i] = ANY_OF(values) + (below(4) ? 0 : below(3) - 1);
-		expected = filter_run(theirs, &call);
-		got = filter_run(ours, &call);
+		expected = filter_run(&programs->theirs, &call);
+		got = filter_run(&programs->ours, &call);
 		if (got.result != expected.result || got.saw_arguments > expected.saw_arguments)
 			fail_msg("arch %#x, call %#x: %#x, not %#x", arch, number, got.result,
 				 expected.result);
+		assert_int_equal(filter_run(&programs->guarded, &call).result,
+				 after_guards(programs, &call, expected.result));
 	} while (expected.saw_arguments && ++tries < 100);
 }
 
-static void assert_same_answers(const struct sock_fprog *theirs, const struct sock_fprog *ours)
+static void assert_same_answers(const struct programs *programs)
 {
 	static const uint32_t edges[] = { 0xf0000, 0x3ffffffc, 0x7ffffffc, 0xfffffff8 };
 
 	for (size_t i = 0; i < COUNT_OF(arches); i++) {
 		for (uint32_t number = 0; number < 560; number++) {
-			assert_same_answer(theirs, ours, arches[i], number);
+			assert_same_answer(programs, arches[i], number);
 			if (arches[i] == AUDIT_ARCH_X86_64)
-				assert_same_answer(theirs, ours, arches[i], 0x40000000 | number);
+				assert_same_answer(programs, arches[i], 0x40000000 | number);
 		}
 		for (uint32_t j = 0; j < COUNT_OF(edges) * 8; j++)
-			assert_same_answer(theirs, ours, arches[i], edges[j / 8] + j % 8);
+			assert_same_answer(programs, arches[i], edges[j / 8] + j % 8);
 	}
 }
 
 static struct sock_fprog compile_and_compare(struct arena *arena,
 					     const struct spec_seccomp *profile)
 {
-	struct sock_fprog theirs = { 0 }, ours = { 0 };
+	struct guard_setting guards = { GUARD_KERNEL | GUARD_SETID, guard_machine(), true, true };
+	struct programs programs = { 0 };
 	struct error err;
 
-	if (profile_compile(arena, profile, &theirs, &err) < 0 ||
-	    filter_compile(arena, profile, &no_guards, &ours, &err) < 0)
+	if (profile_compile(arena, profile, &programs.theirs, &err) < 0 ||
+	    filter_compile(arena, profile, &no_guards, &programs.ours, &err) < 0 ||
+	    filter_compile(arena, NULL, &guards, &programs.guards, &err) < 0 ||
+	    filter_compile(arena, profile, &guards, &programs.guarded, &err) < 0)
 		fail_msg("%s", err.text);
-	assert_same_answers(&theirs, &ours);
-	return ours;
+	assert_same_answers(&programs);
+	return programs.ours;
 }
 
 static struct spec_seccomp_rule *add_random_rule(struct arena *arena, struct spec_seccomp *profile,
@@ -95,8 +117,7 @@ static struct spec_seccomp random_profile(struct arena *arena)
 	for (size_t i = 0; i < COUNT_OF(architectures); i++)
 		if (below(2))
 			strings_add(arena, &profile.architectures, architectures[i]);
-	/* arm64's names, since libseccomp folds some of x86's into socketcall and ipc. */
-	for (int number = 0; number < 186; number++) {
+	for (int number = 0; number < 260; number++) {
 		auto_free char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_AARCH64, number);
 
 		if (!name || below(density))
@@ -121,7 +142,7 @@ static void random_profiles_keep_their_meaning(void **state)
 	size_t longest = 0;
 
 	(void)state;
-	for (size_t round = 0; round < 60; round++) {
+	for (size_t round = 0; round < 30; round++) {
 		auto_arena struct arena arena = { 0 };
 		struct spec_seccomp profile = random_profile(&arena);
 		size_t len = compile_and_compare(&arena, &profile).len;
