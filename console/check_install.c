@@ -122,10 +122,10 @@ static struct check_result check_key(struct arena *arena, const char *data_dir)
 	struct host_key key;
 	struct error err;
 
-	if (host_key_load_public(fd, &key, &err) == 0)
+	if (fd >= 0 && host_key_load_public(fd, &key, &err) == 0)
 		return (struct check_result){ CHECK_OK, arena_printf(arena, "%s, with the key %s",
 								     data_dir, key.id) };
-	if (err.code == ENOENT)
+	if (fd < 0 || err.code == ENOENT)
 		return (struct check_result){
 			CHECK_OK, arena_printf(arena, "%s, where no task has run yet", data_dir)
 		};

@@ -29,3 +29,11 @@ CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
 bin_PROGRAMS += fortctl
 fortctl_SOURCES = %D%/main.c
 fortctl_LDADD = $(CONSOLE_LIBS)
+
+check_PROGRAMS += \
+	tests/unit/console/output_test \
+	tests/unit/console/since_test \
+	tests/unit/console/toml_test
+tests_unit_console_output_test_LDADD = $(CONSOLE_LIBS) $(CMOCKA_LIBS)
+tests_unit_console_since_test_LDADD = $(CONSOLE_LIBS) $(CMOCKA_LIBS)
+tests_unit_console_toml_test_LDADD = $(CONSOLE_LIBS) $(CMOCKA_LIBS)

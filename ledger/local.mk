@@ -16,3 +16,14 @@ noinst_LIBRARIES += %D%/libledger.a
 	%D%/tasks.c %D%/tasks.h \
 	%D%/verify.c %D%/verify.h \
 	%D%/writer.c %D%/writer.h
+
+check_PROGRAMS += \
+	tests/unit/ledger/fold_test \
+	tests/unit/ledger/reader_test \
+	tests/unit/ledger/verify_test \
+	tests/unit/ledger/writer_test
+LEDGER_TEST_BED = tests/unit/ledger/bed.c tests/unit/ledger/bed.h
+tests_unit_ledger_fold_test_SOURCES = tests/unit/ledger/fold_test.c $(LEDGER_TEST_BED)
+tests_unit_ledger_reader_test_SOURCES = tests/unit/ledger/reader_test.c $(LEDGER_TEST_BED)
+tests_unit_ledger_verify_test_SOURCES = tests/unit/ledger/verify_test.c $(LEDGER_TEST_BED)
+tests_unit_ledger_writer_test_SOURCES = tests/unit/ledger/writer_test.c $(LEDGER_TEST_BED)
