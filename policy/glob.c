@@ -30,6 +30,9 @@ static uint16_t take_unit(struct slice *text, unsigned flags)
 		*text = slice_from(*text, 1);
 	else if (byte == '/' && !(flags & GLOB_DECODE_SLASH))
 		return STEP_ENCODED_SLASH;
+	while (byte == '/' && (flags & GLOB_DECODE_SLASH) &&
+	       (slice_strip_prefix(text, "/") || slice_strip_prefix(text, "%2F")))
+		;
 	return (uint8_t)(flags & GLOB_IGNORE_CASE ? ascii_lower(byte) : byte);
 }
 

@@ -14,7 +14,7 @@ enum {
 enum glob_flag {
 	GLOB_URL = 1 << 0, /* "%XX" in the text is that byte too, but "%2F" ends no segment */
 	GLOB_IGNORE_CASE = 1 << 1,
-	GLOB_DECODE_SLASH = 1 << 2, /* "%2F" is a slash like any other */
+	GLOB_DECODE_SLASH = 1 << 2, /* "%2F" is a slash too, and a run of slashes is one */
 };
 
 bool glob_matches(struct slice pattern, struct slice text, unsigned flags);

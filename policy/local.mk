@@ -40,3 +40,19 @@ CLEANFILES += policy/preset_files.c
 
 policy/preset_files.c: $(srcdir)/policy/embed-presets.sh $(PRESETS)
 	$(AM_V_GEN)$(MKDIR_P) policy && $(SHELL) $^ >$@.tmp && mv $@.tmp $@
+
+examplepoliciesdir = $(pkgdatadir)/policies
+dist_examplepolicies_DATA = \
+	contrib/policies/ci-build.yaml \
+	contrib/policies/coding-agent.yaml \
+	contrib/policies/support-triage.yaml
+
+check_PROGRAMS += \
+	tests/unit/lib/units_test \
+	tests/unit/lib/yaml_test \
+	tests/unit/policy/brief_test \
+	tests/unit/policy/decide_test \
+	tests/unit/policy/host_test \
+	tests/unit/policy/policy_test \
+	tests/unit/policy/suggest_test \
+	tests/unit/policy/target_test

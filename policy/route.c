@@ -5,11 +5,14 @@
 /* The path as the most lenient server reads it: decoded, in lower case, with a final slash. */
 static void loosen(struct buffer *loose, const char *path)
 {
-	struct slice trimmed = slice_of(path);
+	auto_buffer struct buffer decoded = BUFFER_MAX(TARGET_MAX_BYTES);
+	struct slice segment;
 
-	slice_strip_suffix(&trimmed, "/");
-	ascii_add_decoded(loose, trimmed);
+	ascii_add_decoded(&decoded, slice_of(path));
 	buffer_add_byte(loose, '/');
+	for (struct slice rest = buffer_slice(&decoded); slice_next(&rest, '/', &segment);)
+		if (segment.len)
+			buffer_printf(loose, "%.*s/", SLICE_ARGS(segment));
 	for (size_t i = 0; i < loose->len; i++)
 		loose->bytes[i] = ascii_lower(loose->bytes[i]);
 }
@@ -95,7 +98,7 @@ static bool ends_in_graphql(struct slice loose)
 	struct slice segment;
 
 	while (slice_next(&loose, '/', &segment))
-		last = segment.len ? segment : last;
+		last = segment;
 	return slice_next(&last, '.', &segment) && slice_is(segment, "graphql");
 }
 

@@ -230,8 +230,8 @@ static bool url_denied(struct slice pattern, struct slice text)
 	struct slice bare = text;
 	bool is_folder = slice_strip_suffix(&folder, "/**") || slice_strip_suffix(&folder, "/");
 
-	if (!slice_strip_suffix(&bare, "/"))
-		slice_strip_suffix(&bare, "%2F");
+	while (slice_strip_suffix(&bare, "/") || slice_strip_suffix(&bare, "%2F"))
+		;
 	for (unsigned decode = 0; decode <= GLOB_DECODE_SLASH; decode += GLOB_DECODE_SLASH) {
 		unsigned flags = GLOB_URL | GLOB_IGNORE_CASE | decode;
 

@@ -6,3 +6,6 @@ broker_libbroker_a_SOURCES += \
 	broker/protocol/graphql_document.c broker/protocol/graphql_document.h \
 	broker/protocol/graphql_lexer.c broker/protocol/graphql_lexer.h \
 	broker/protocol/protocol.c broker/protocol/protocol.h
+
+check_PROGRAMS += tests/unit/broker/protocol/protocol_test
+tests_unit_broker_protocol_protocol_test_LDADD = $(BROKER_TEST_LIBS)
