@@ -85,6 +85,13 @@ void job_init(struct job *job, void (*run)(void *subject), void *subject)
 	job_wake(job);
 }
 
+void job_switch(struct job *job, void (*run)(void *subject), void *subject)
+{
+	job->run = run;
+	job->subject = subject;
+	job_wake(job);
+}
+
 void job_clear(struct job *job)
 {
 	if (job->wake) {
@@ -98,6 +105,18 @@ void job_wake(struct job *job)
 {
 	if (job && job->wake)
 		event_active(job->wake, 0, 0);
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *job)
+{
+	(void)fd;
+	(void)what;
+	job_wake(job);
+}
+
+struct event *job_watch(struct job *job, int fd)
+{
+	return loop_need(event_new(base, fd, EV_READ, on_readable, job));
 }
 
 void job_set_timeout(struct job *job, uint64_t timeout_ms)

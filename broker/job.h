@@ -32,10 +32,14 @@ __attribute__((returns_nonnull)) void *loop_need(void *allocated);
 
 /* The job first runs on the loop's next turn. */
 void job_init(struct job *job, void (*run)(void *subject), void *subject);
+/* Gives the job other work, and wakes it. */
+void job_switch(struct job *job, void (*run)(void *subject), void *subject);
 /* A job may clear itself while it runs. */
 void job_clear(struct job *job);
 /* "job" may be NULL. */
 void job_wake(struct job *job);
+/* An event that wakes the job when "fd" can be read, once for each event_add. */
+struct event *job_watch(struct job *job, int fd);
 /* Wakes the job after this long, in place of any earlier deadline; 0 for never. Cheap enough to
  * call for every piece of a body. */
 void job_set_timeout(struct job *job, uint64_t timeout_ms);

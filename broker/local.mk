@@ -1,15 +1,52 @@
 noinst_LIBRARIES += broker/libbroker.a
 broker_libbroker_a_SOURCES = \
+	broker/authority.c broker/authority.h \
+	broker/confine.c broker/confine.h \
+	broker/http/http1.h \
+	broker/http/http1_body.c broker/http/http1_body.h \
+	broker/http/http1_carrier.c broker/http/http1_carrier.h \
+	broker/http/http1_parse.c \
+	broker/http/http1_write.c \
+	broker/http/http2.c broker/http/http2.h \
+	broker/http/http2_receive.c \
+	broker/http/http2_send.c \
+	broker/http/http2_session.h \
 	broker/http/message.c broker/http/message.h \
 	broker/http/stream.c broker/http/stream.h \
 	broker/job.c broker/job.h \
 	broker/link.c broker/link.h \
+	broker/net/tls.c broker/net/tls.h \
+	broker/net/wire.c broker/net/wire.h \
+	broker/pipeline/about.c \
+	broker/pipeline/answer.c \
+	broker/pipeline/exchange.c broker/pipeline/exchange.h \
+	broker/pipeline/intent.c \
+	broker/pipeline/pipeline.c broker/pipeline/pipeline.h \
+	broker/pipeline/receipts.c \
+	broker/pipeline/relay.c \
+	broker/pipeline/request.c \
 	broker/secret.c broker/secret.h \
 	broker/spool.c broker/spool.h \
-	broker/upstream/fetch.h
+	broker/task/dns.c broker/task/dns.h \
+	broker/task/dns_message.c broker/task/dns_message.h \
+	broker/task/door.c broker/task/door.h \
+	broker/task/http1_server.c \
+	broker/task/http2_server.c \
+	broker/task/identity.c broker/task/identity.h \
+	broker/task/visitor.c broker/task/visitor.h \
+	broker/upstream/dial.c broker/upstream/dial.h \
+	broker/upstream/fetch.c broker/upstream/fetch.h \
+	broker/upstream/http1_client.c broker/upstream/http1_client.h \
+	broker/upstream/pool.c broker/upstream/pool.h \
+	broker/upstream/resolve.c broker/upstream/resolve.h \
+	broker/upstream/trust.c broker/upstream/trust.h
+
+pkglibexec_PROGRAMS += fort-broker
+fort_broker_SOURCES = broker/main.c
+fort_broker_LDADD = broker/libbroker.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS) $(SECCOMP_LIBS) $(BROKER_LIBS)
 
 # What a unit test of the broker links with.
-BROKER_TEST_LIBS = broker/libbroker.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS) $(BROKER_LIBS) $(CMOCKA_LIBS)
+BROKER_TEST_LIBS = $(fort_broker_LDADD) $(CMOCKA_LIBS)
 
 include broker/credential/local.mk
 include broker/protocol/local.mk

@@ -22,13 +22,6 @@ struct secret_query {
 
 static TAILQ_HEAD(, secret_query) queries = TAILQ_HEAD_INITIALIZER(queries);
 
-static void on_readable(evutil_socket_t fd, short what, void *job)
-{
-	(void)fd;
-	(void)what;
-	job_wake(job);
-}
-
 static int receive(struct secret_query *query, struct link_secret *answer, struct slice *value,
 		   struct error *err)
 {
@@ -43,8 +36,7 @@ static int receive(struct secret_query *query, struct link_secret *answer, struc
 			return error_set(err, ETIMEDOUT, "the secret was not read within %d s",
 					 SECRET_TIMEOUT_MS / 1000);
 		if (!query->readable)
-			query->readable = loop_need(event_new(loop_base(), query->ticket.fd,
-							      EV_READ, on_readable, &query->job));
+			query->readable = job_watch(&query->job, query->ticket.fd);
 		event_add(query->readable, NULL);
 		return STEP_WAITING;
 	}

@@ -1,6 +1,6 @@
 /* spool.h: the part of a request's body that is held back, to be read before it is sent.
  *
- * What no step asks for is never held: it streams through. */
+ * Beyond one window, what no step asks for is never held: it streams through. */
 #pragma once
 
 #include "broker/http/stream.h"

@@ -1,5 +1,35 @@
 #include "broker/http/stream.h"
 
+#include <sys/param.h>
+
+enum {
+	MAX_WIDE_STREAMS = 32,
+	SMALL_PIECE_BYTES = 4096,
+};
+
+static size_t wide_streams;
+
+size_t bytes_move(struct evbuffer *to, struct evbuffer *from, size_t max)
+{
+	size_t len = MIN(evbuffer_get_length(from), max);
+
+	if (len >= SMALL_PIECE_BYTES) {
+		evbuffer_remove_buffer(from, to, len);
+	} else if (len) {
+		evbuffer_add(to, bytes_peek(from, len).ptr, len);
+		evbuffer_drain(from, len);
+	}
+	return len;
+}
+
+struct slice bytes_peek(struct evbuffer *bytes, size_t max)
+{
+	size_t len = MIN(evbuffer_get_length(bytes), max);
+
+	return len ? (struct slice){ loop_need(evbuffer_pullup(bytes, (ssize_t)len)), len }
+		   : SLICE("");
+}
+
 struct stream *stream_new(void)
 {
 	struct stream *stream = xcalloc(1, sizeof(*stream));
@@ -9,12 +39,22 @@ struct stream *stream_new(void)
 	return stream;
 }
 
+bool stream_widen(struct stream *stream)
+{
+	if (!stream->wide && wide_streams < MAX_WIDE_STREAMS) {
+		stream->wide = true;
+		wide_streams++;
+	}
+	return stream->wide;
+}
+
 static void free_or_wake(struct stream *stream)
 {
 	job_wake(stream->owner);
 	job_wake(stream->carrier);
 	if (stream->owner || stream->carrier)
 		return;
+	wide_streams -= stream->wide;
 	evbuffer_free(stream->in.body);
 	evbuffer_free(stream->out.body);
 	arena_clear(&stream->arena);
@@ -52,14 +92,20 @@ void stream_send_end(struct stream *stream, const struct http_fields *trailers)
 	job_wake(stream->carrier);
 }
 
+void stream_send_cut(struct stream *stream)
+{
+	if (stream->out.state == FLOW_OPEN)
+		stream->out.state = FLOW_CUT;
+	job_wake(stream->carrier);
+}
+
 void stream_close(struct stream **stream)
 {
 	struct stream *closed = take_ptr(stream);
 
 	if (!closed)
 		return;
-	if (closed->out.state == FLOW_OPEN)
-		closed->out.state = FLOW_CUT;
+	stream_send_cut(closed);
 	closed->owner = NULL;
 	free_or_wake(closed);
 }

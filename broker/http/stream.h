@@ -11,7 +11,8 @@
 #include "broker/job.h"
 
 enum {
-	FLOW_WINDOW_BYTES = 32 * 1024
+	FLOW_WINDOW_BYTES = 32 * 1024,
+	FLOW_WIDE_WINDOW_BYTES = 1024 * 1024,
 };
 
 enum flow_state {
@@ -36,9 +37,18 @@ struct stream {
 	bool body_wanted;            /* the owner reads on, so "Expect: 100-continue" is met */
 	bool reused;                 /* upstream: its connection had carried a request before */
 	bool unprocessed;            /* upstream: the service is known not to have acted on it */
+	bool wide;
 };
 
 struct stream *stream_new(void);
+/* Whether its carrier may take in up to FLOW_WIDE_WINDOW_BYTES. A few streams at a time may. */
+bool stream_widen(struct stream *stream);
+
+/* Moves up to "max" bytes and returns their number. Unlike libevent's own functions it joins small
+ * pieces, each of which would keep a whole block of memory. */
+size_t bytes_move(struct evbuffer *to, struct evbuffer *from, size_t max);
+/* The first bytes, at most "max", in one piece. Valid until the buffer changes. */
+struct slice bytes_peek(struct evbuffer *bytes, size_t max);
 
 size_t flow_len(const struct flow *flow);
 bool flow_is_full(const struct flow *flow);
@@ -48,6 +58,8 @@ bool flow_is_done(const struct flow *flow);
 /* For the owner. Both copy what they are given; "trailers" may be NULL. */
 void stream_send_head(struct stream *stream, const struct http_head *head);
 void stream_send_end(struct stream *stream, const struct http_fields *trailers);
+/* Cuts "out" unless it has ended. What is in it is still delivered. */
+void stream_send_cut(struct stream *stream);
 /* Cuts "out" unless it has ended. Takes a stream that may be NULL, and leaves NULL. */
 void stream_close(struct stream **stream);
 

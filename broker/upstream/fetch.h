@@ -1,7 +1,7 @@
 /* fetch.h: a request of the broker's own, such as for a token, with its whole answer.
  *
- * It takes the same road as a task's: the address check, the company's proxy, verified TLS and the
- * pool. It is sent once, follows no redirect and leaves no receipt. */
+ * It takes the same road as a task's: the address check, the company's proxy and verified TLS.
+ * It is sent once, follows no redirect and leaves no receipt. */
 #pragma once
 
 #include "broker/http/message.h"

@@ -1,0 +1,157 @@
+#include "broker/confine.h"
+
+#include <fcntl.h>
+#include <openssl/x509.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "lib/landlock.h"
+#include "lib/list.h"
+
+/* Not /etc/ssl or /etc/pki as a whole, where private keys are kept too. */
+static const char *const readable_paths[] = {
+	"/etc/hosts",
+	"/etc/resolv.conf",
+	/* Where the links in OpenSSL's own folder lead, on one distribution or another. */
+	"/usr/share/ca-certificates",
+	"/usr/local/share/ca-certificates",
+	"/etc/ca-certificates/extracted",
+	"/etc/pki/ca-trust/extracted",
+	"/var/lib/ca-certificates",
+};
+
+static const int allowed_calls[] = {
+	/* Descriptors. Landlock judges what is opened. */
+	SCMP_SYS(read),
+	SCMP_SYS(readv),
+	SCMP_SYS(write),
+	SCMP_SYS(writev),
+	SCMP_SYS(close),
+	SCMP_SYS(lseek),
+	SCMP_SYS(fstat),
+	SCMP_SYS(stat),
+	SCMP_SYS(newfstatat),
+	SCMP_SYS(getdents64),
+	/* Sockets. */
+	SCMP_SYS(accept4),
+	SCMP_SYS(connect),
+	SCMP_SYS(shutdown),
+	SCMP_SYS(getsockname),
+	SCMP_SYS(getpeername),
+	SCMP_SYS(getsockopt),
+	SCMP_SYS(setsockopt),
+	SCMP_SYS(sendto),
+	SCMP_SYS(sendmsg),
+	SCMP_SYS(recvfrom),
+	SCMP_SYS(recvmsg),
+	/* Waiting. */
+	SCMP_SYS(epoll_ctl),
+	SCMP_SYS(epoll_wait),
+	SCMP_SYS(epoll_pwait),
+	SCMP_SYS(epoll_pwait2),
+	SCMP_SYS(poll),
+	SCMP_SYS(ppoll),
+	SCMP_SYS(futex),
+	SCMP_SYS(restart_syscall),
+	/* Memory, time and randomness. */
+	SCMP_SYS(brk),
+	SCMP_SYS(munmap),
+	SCMP_SYS(mremap),
+	SCMP_SYS(madvise),
+	SCMP_SYS(clock_gettime),
+	SCMP_SYS(gettimeofday),
+	SCMP_SYS(time),
+	SCMP_SYS(getrandom),
+	SCMP_SYS(getpid),
+	SCMP_SYS(gettid),
+	/* Ending. */
+	SCMP_SYS(rt_sigprocmask),
+	SCMP_SYS(rt_sigreturn),
+	SCMP_SYS(sigaltstack),
+	SCMP_SYS(exit),
+	SCMP_SYS(exit_group),
+};
+
+enum {
+	OPEN_TO_CHANGE = O_ACCMODE | O_CREAT | O_TRUNC,
+};
+
+/* Allowed if the argument, under the mask, has the value. */
+static const struct {
+	int call;
+	unsigned argument;
+	uint32_t mask, value;
+} limited_calls[] = {
+	{ SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
+	{ SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
+	{ SCMP_SYS(open), 1, OPEN_TO_CHANGE, O_RDONLY },
+	{ SCMP_SYS(openat), 2, OPEN_TO_CHANGE, O_RDONLY },
+	{ SCMP_SYS(mmap), 2, PROT_EXEC, 0 },
+	{ SCMP_SYS(mprotect), 2, PROT_EXEC, 0 },
+	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFD },
+	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFD },
+	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFL },
+	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFL },
+	{ SCMP_SYS(ioctl), 1, UINT32_MAX, FIONREAD },
+};
+
+static int allow_reading(int ruleset, int abi, const char *path, struct error *err)
+{
+	auto_close int fd = open(path, O_PATH | O_CLOEXEC);
+
+	return fd < 0 ? 0 : landlock_allow(ruleset, abi, fd, LANDLOCK_READ, err);
+}
+
+static int limit_files(int abi, struct error *err)
+{
+	auto_close int ruleset = landlock_new(abi, err);
+
+	if (ruleset < 0 || allow_reading(ruleset, abi, X509_get_default_cert_dir(), err) < 0 ||
+	    allow_reading(ruleset, abi, X509_get_default_cert_file(), err) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(readable_paths); i++)
+		if (allow_reading(ruleset, abi, readable_paths[i], err) < 0)
+			return -1;
+	return landlock_enforce(ruleset, err);
+}
+
+/* Any other call fails with ENOSYS, so that a newer C library falls back to an older one. */
+static int limit_calls(struct error *err)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
+	int result = filter ? 0 : -ENOMEM;
+
+	for (size_t i = 0; result == 0 && i < COUNT_OF(allowed_calls); i++)
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, allowed_calls[i], 0);
+	for (size_t i = 0; result == 0 && i < COUNT_OF(limited_calls); i++)
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, limited_calls[i].call, 1,
+					  SCMP_CMP(limited_calls[i].argument, SCMP_CMP_MASKED_EQ,
+						   limited_calls[i].mask, limited_calls[i].value));
+	if (result == 0) /* for abort() */
+		result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(tgkill), 1,
+					  SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid()));
+	if (result == 0)
+		result = seccomp_load(filter);
+	seccomp_release(filter);
+	return result < 0 ? error_set(err, -result, "load a seccomp filter: %s", strerror(-result))
+			  : 0;
+}
+
+int confine_self(bool landlock_is_waived, struct error *err)
+{
+	int abi = landlock_abi();
+
+	if (prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "prctl");
+	if (!abi && !landlock_is_waived)
+		return error_set(
+			err, ENOSYS,
+			"this kernel has no Landlock: add it to the \"lsm=\" boot parameter, "
+			"or put \"waive: [landlock]\" in the policy's sandbox");
+	if (abi && limit_files(abi, err) < 0)
+		return -1;
+	return limit_calls(err);
+}

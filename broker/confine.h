@@ -1,0 +1,12 @@
+/* confine.h: give up all that the broker does not need, before it reads a byte from the task.
+ *
+ * Afterwards it can use the descriptors that it has, open IP sockets, and read the files that TLS
+ * trust and name resolution need. It cannot write a file, start or trace a process, map new code,
+ * or reach a unix socket. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lib/error.h"
+
+int confine_self(bool landlock_is_waived, struct error *err);

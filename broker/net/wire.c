@@ -1,0 +1,239 @@
+#include "broker/net/wire.h"
+
+#include <event2/event.h>
+#include <netinet/tcp.h>
+#include <openssl/err.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "broker/http/stream.h"
+
+enum {
+	TLS_RECORD_BYTES = 16 * 1024
+};
+
+static void on_ready(evutil_socket_t fd, short what, void *arg)
+{
+	struct wire *wire = arg;
+
+	(void)fd;
+	(void)what;
+	/* TLS may have to write in order to read, and the reverse. */
+	wire->read_blocked = wire->write_blocked = false;
+	job_wake(wire->job);
+}
+
+struct wire *wire_new(int fd, struct job *job)
+{
+	struct wire *wire = xcalloc(1, sizeof(*wire));
+
+	*wire = (struct wire){
+		.in = loop_need(evbuffer_new()),
+		.out = loop_need(evbuffer_new()),
+		.problem = "the connection was closed",
+		.fd = fd,
+		.job = job,
+		.event = loop_need(event_new(
+			loop_base(), fd, EV_READ | EV_WRITE | EV_ET | EV_PERSIST, on_ready, wire)),
+	};
+	/* Fails, harmlessly, on a unix socket. */
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	event_add(wire->event, NULL);
+	return wire;
+}
+
+void wire_free(struct wire *wire)
+{
+	if (!wire)
+		return;
+	event_free(wire->event);
+	SSL_free(wire->tls);
+	evbuffer_free(wire->in);
+	evbuffer_free(wire->out);
+	close(wire->fd);
+	free(wire);
+}
+
+static int poll_now(const struct wire *wire, short events)
+{
+	struct pollfd request = { .fd = wire->fd, .events = events };
+
+	return poll(&request, 1, 0) > 0 ? request.revents : 0;
+}
+
+int wire_connect(struct wire *wire, struct error *err)
+{
+	int code = 0;
+
+	if (!poll_now(wire, POLLOUT))
+		return STEP_WAITING;
+	if (getsockopt(wire->fd, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){ sizeof(code) }) < 0)
+		code = errno;
+	return code ? error_set(err, ECONNREFUSED, "connect: %s", strerror(code)) : STEP_DONE;
+}
+
+void wire_start_tls(struct wire *wire, SSL *tls)
+{
+	struct slice early = bytes_peek(wire->in, SIZE_MAX);
+	BIO *below =
+		loop_need(wire->tls ? BIO_new(BIO_f_ssl()) : BIO_new_socket(wire->fd, BIO_NOCLOSE));
+	BIO *reader = below;
+
+	if (wire->tls)
+		BIO_set_ssl(below, wire->tls, BIO_CLOSE);
+	if (early.len) {
+		reader = BIO_push(loop_need(BIO_new(BIO_f_buffer())), below);
+		BIO_up_ref(below);
+		BIO_set_buffer_read_data(reader, (void *)early.ptr, (long)early.len);
+		evbuffer_drain(wire->in, early.len);
+	}
+	SSL_set_bio(tls, reader, below);
+	SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+				  SSL_MODE_RELEASE_BUFFERS);
+	SSL_set_read_ahead(tls, 1);
+	wire->tls = tls;
+	wire->read_blocked = wire->write_blocked = false;
+}
+
+/* What a call that moved no bytes says about its direction. WIRE_OPEN means that it would block. */
+static enum wire_state explain(struct wire *wire, long result)
+{
+	int code = errno;
+	int kind = wire->tls ? SSL_get_error(wire->tls, (int)result) : SSL_ERROR_SYSCALL;
+	const char *reason =
+		kind == SSL_ERROR_SSL ? ERR_reason_error_string(ERR_peek_error()) : NULL;
+
+	ERR_clear_error();
+	if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE ||
+	    (!wire->tls && result < 0 && code == EAGAIN))
+		return WIRE_OPEN;
+	if (kind == SSL_ERROR_ZERO_RETURN || (!wire->tls && result == 0))
+		return WIRE_ENDED;
+	if (reason || code)
+		wire->problem = reason ? reason : strerror(code);
+	return WIRE_BROKEN;
+}
+
+/* SSL_get_error needs an empty queue, and others may have left something in it. */
+static void forget_errors(const struct wire *wire)
+{
+	if (wire->tls && ERR_peek_error())
+		ERR_clear_error();
+	errno = 0;
+}
+
+int wire_handshake(struct wire *wire, struct error *err)
+{
+	forget_errors(wire);
+
+	int result = SSL_do_handshake(wire->tls);
+
+	if (result == 1)
+		return STEP_DONE;
+	if (explain(wire, result) == WIRE_OPEN)
+		return STEP_WAITING;
+
+	long verdict = SSL_get_verify_result(wire->tls);
+
+	if (verdict != X509_V_OK)
+		return error_set(err, EKEYREJECTED, "its certificate is not trusted: %s",
+				 X509_verify_cert_error_string(verdict));
+	return error_set(err, EPROTO, "TLS handshake: %s", wire->problem);
+}
+
+bool wire_chose_http2(const struct wire *wire)
+{
+	const unsigned char *name = NULL;
+	unsigned len = 0;
+
+	if (wire->tls)
+		SSL_get0_alpn_selected(wire->tls, &name, &len);
+	return slice_is((struct slice){ (const char *)name, len }, "h2");
+}
+
+void wire_receive(struct wire *wire, size_t enough)
+{
+	static char bytes[FLOW_WINDOW_BYTES];
+
+	while (wire->reading == WIRE_OPEN && !wire->read_blocked &&
+	       evbuffer_get_length(wire->in) < enough) {
+		forget_errors(wire);
+
+		long len = wire->tls ? SSL_read(wire->tls, bytes, sizeof(bytes))
+				     : read(wire->fd, bytes, sizeof(bytes));
+
+		if (len > 0) {
+			evbuffer_add(wire->in, bytes, (size_t)len);
+			wire->moved = true;
+		} else {
+			wire->reading = explain(wire, len);
+			wire->read_blocked = true;
+		}
+	}
+}
+
+static int write_record(struct wire *wire)
+{
+	struct slice record = bytes_peek(wire->out, TLS_RECORD_BYTES);
+	int len = SSL_write(wire->tls, record.ptr, (int)record.len);
+
+	if (len > 0)
+		evbuffer_drain(wire->out, (size_t)len);
+	return len;
+}
+
+void wire_send(struct wire *wire)
+{
+	while (wire->writing == WIRE_OPEN && !wire->write_blocked && !wire_is_flushed(wire)) {
+		forget_errors(wire);
+
+		int len = wire->tls ? write_record(wire) : evbuffer_write(wire->out, wire->fd);
+
+		if (len > 0)
+			wire->moved = true;
+		else if (explain(wire, len) == WIRE_OPEN)
+			wire->write_blocked = true;
+		else
+			wire->writing = WIRE_BROKEN;
+	}
+	if (wire->writing != WIRE_OPEN && !wire_is_flushed(wire)) {
+		evbuffer_drain(wire->out, SIZE_MAX);
+		wire->moved = true;
+	}
+}
+
+bool wire_is_flushed(const struct wire *wire)
+{
+	return evbuffer_get_length(wire->out) == 0;
+}
+
+void wire_end(struct wire *wire)
+{
+	if (wire->writing != WIRE_OPEN || !wire_is_flushed(wire))
+		return;
+	forget_errors(wire);
+	if (wire->tls && SSL_shutdown(wire->tls) < 0 && explain(wire, -1) == WIRE_OPEN)
+		return;
+	shutdown(wire->fd, SHUT_WR);
+	wire->writing = WIRE_ENDED;
+}
+
+void wire_abort(struct wire *wire)
+{
+	setsockopt(wire->fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = 1 },
+		   sizeof(struct linger));
+}
+
+bool wire_is_deserted(const struct wire *wire)
+{
+	if (wire->reading == WIRE_BROKEN || wire->writing == WIRE_BROKEN)
+		return true;
+	return wire->reading == WIRE_ENDED && (wire->tls || (poll_now(wire, 0) & POLLHUP));
+}
+
+void wire_wake_if_moved(struct wire *wire)
+{
+	if (wire->moved)
+		job_wake(wire->job);
+	wire->moved = false;
+}

@@ -1,0 +1,98 @@
+/* exchange.h: one request on its way through the pipeline, and the steps that pipeline.c lists.
+ *
+ * A step returns STEP_DONE, STEP_WAITING, or -1 after calling one of the exchange_refuse family. */
+#pragma once
+
+#include "broker/credential/credential.h"
+#include "broker/link.h"
+#include "broker/pipeline/pipeline.h"
+#include "broker/protocol/protocol.h"
+
+/* Why the task gets an answer of the broker's, or a cut one. */
+struct refusal {
+	unsigned status;
+	enum link_outcome outcome; /* LINK_ALLOWED: it was allowed, and then failed */
+	const char *reason;        /* a stable code */
+	const char *message;       /* one line, for the task and the receipt */
+	const char *detail;        /* if set, the receipt gets this in place of the message */
+};
+
+enum {
+	STEP_ANSWERED = 2 /* the task has its whole answer, so no further step runs */
+};
+
+struct exchange;
+typedef int exchange_step(struct exchange *exchange);
+
+struct exchange {
+	struct arena arena;
+	struct job job;
+	exchange_step *const *step; /* the one that runs next, in a list that ends with NULL */
+	const struct brief *brief;
+	struct arrival arrival;
+	struct stream *task;
+	struct spool body;
+	bool over_limit; /* too many others were under way when it came */
+
+	const struct http_head *head; /* the task's; NULL if it could not be read */
+	struct host host;             /* its name is empty until it has been parsed */
+	struct target target;         /* its path is NULL until then, and for tcp */
+
+	const struct protocol_reader *reader; /* NULL for plain HTTP */
+	struct protocol_request protocol;
+	struct decision decision;
+
+	struct ticket receipt;
+	bool receipt_asked;
+	bool on_record; /* the request has its receipt, so any further one is about the response */
+
+	struct http_head outgoing;
+	struct credential_use credential; /* its "credential" is NULL if there is none */
+	struct stream *service;
+	unsigned attempts;
+	struct evbuffer *unfiltered, *filtered;
+
+	struct refusal refusal;
+};
+
+/* exchange.c */
+bool exchange_is_tcp(const struct exchange *exchange);
+/* Once the host has been parsed. */
+struct intent exchange_intent(const struct exchange *exchange);
+/* Whether sending it twice, or losing its receipt in a crash, would do no harm. */
+bool exchange_is_read_only(const struct exchange *exchange);
+/* Starts the time that it may wait afresh. */
+void exchange_note_progress(struct exchange *exchange);
+uint64_t exchange_patience_ms(const struct exchange *exchange);
+/* Each returns -1. The first is for a request that may not go, the second for one that failed. */
+int exchange_refuse(struct exchange *exchange, unsigned status, const char *reason,
+		    const char *format, ...) PRINTF_LIKE(4);
+int exchange_refuse_for_service(struct exchange *exchange, const struct error *cause);
+/* For what was wrong with the task's bytes: the status follows from the error's code. */
+int exchange_refuse_input(struct exchange *exchange, const struct error *cause);
+
+/* request.c */
+exchange_step request_parse;
+/* The request that goes out, made from what was judged. */
+struct http_head request_rebuild(struct exchange *exchange);
+
+/* intent.c */
+exchange_step intent_name;
+
+/* receipts.c */
+exchange_step receipt_for_request;
+exchange_step receipt_for_refusal;
+
+/* relay.c */
+exchange_step relay_request;
+exchange_step relay_head;
+exchange_step relay_body;
+
+/* answer.c */
+exchange_step answer_drain_upload;
+exchange_step answer_refusal;
+/* A whole answer of the broker's own. */
+void answer_send(struct exchange *exchange, struct http_head *head, struct slice body);
+
+/* about.c */
+exchange_step about_answer;

@@ -1,0 +1,190 @@
+/* The lists of steps are the whole of the broker's logic, in order. No step is reached unless all
+ * before it are done, and a step that fails leads to "refusing" and nowhere else. */
+#include "broker/pipeline/exchange.h"
+
+static exchange_step admit, decide, add_credential, see_off;
+
+static exchange_step *const passing[] = {
+	request_parse,       /* one host and one path, in one spelling */
+	admit,               /* there is room for it */
+	about_answer,        /* the host "fort" ends here */
+	intent_name,         /* what it does, in its protocol's words */
+	decide,              /* the policy allows that */
+	receipt_for_request, /* so far no name has been resolved and no byte sent */
+	add_credential,      /* to a request rebuilt from what was judged */
+	relay_request,       /* until the service answers */
+	relay_head,          /* filtered */
+	relay_body,          /* filtered, while the upload goes on */
+	NULL,
+};
+
+static exchange_step *const refusing[] = {
+	receipt_for_refusal,
+	answer_drain_upload,
+	answer_refusal,
+	NULL,
+};
+
+static exchange_step *const leaving[] = {
+	see_off,
+	NULL,
+};
+
+static const struct brief *task_brief;
+static size_t exchange_count, max_exchanges;
+
+static int admit(struct exchange *exchange)
+{
+	if (!exchange->over_limit)
+		return STEP_DONE;
+	return exchange_refuse(exchange, 503, "overloaded",
+			       "the broker serves at most %zu requests at once; send fewer",
+			       max_exchanges);
+}
+
+static int decide(struct exchange *exchange)
+{
+	struct intent intent = exchange_intent(exchange);
+
+	exchange->decision = policy_decide(&exchange->arena, &exchange->brief->policy, &intent);
+	if (exchange->decision.outcome == DECISION_ALLOWED)
+		return STEP_DONE;
+	return exchange_refuse(exchange, 403, exchange->decision.reason, "%s",
+			       exchange->decision.message);
+}
+
+static int add_credential(struct exchange *exchange)
+{
+	const struct credential *credential = exchange->decision.service->credential;
+	struct error err;
+
+	if (!exchange->outgoing.method) {
+		exchange->outgoing = request_rebuild(exchange);
+		if (credential || exchange->decision.strip_credentials)
+			credential_strip(&exchange->arena, credential, &exchange->outgoing);
+		exchange->credential = (struct credential_use){
+			.arena = &exchange->arena,
+			.job = &exchange->job,
+			.credential = credential,
+			.target = &exchange->target,
+			.request = &exchange->outgoing,
+			.body = &exchange->body,
+		};
+	}
+	if (!credential)
+		return STEP_DONE;
+	if (flow_len(&exchange->task->in))
+		exchange_note_progress(exchange);
+
+	int step = credential_add(&exchange->credential, &err);
+
+	if (step >= 0)
+		return step;
+	if (err.code == EFBIG || err.code == ENOBUFS || exchange->task->in.state == FLOW_CUT)
+		return exchange_refuse_input(exchange, &err);
+	/* The cause may name the host's files, which are not the task's business. */
+	exchange_refuse(
+		exchange, 502, "credential-failed",
+		"credential %s is not available, so nothing was sent; the receipt tells the "
+		"operator why",
+		credential->name);
+	exchange->refusal.outcome = LINK_ALLOWED;
+	exchange->refusal.detail =
+		arena_printf(&exchange->arena, "credential %s: %s", credential->name, err.text);
+	return -1;
+}
+
+/* It counts against the limit for as long as its answer takes up memory. */
+static int see_off(struct exchange *exchange)
+{
+	stream_close(&exchange->service);
+	return exchange->task->carrier && !job_is_late(&exchange->job) ? STEP_WAITING : STEP_DONE;
+}
+
+/* For a request that waits on its way: gives up if the task has left, or for too long nothing has
+ * moved. A receipt is always waited for. */
+static int check_patience(struct exchange *exchange)
+{
+	struct error err;
+
+	if (exchange->receipt_asked && !exchange->receipt.done)
+		return STEP_WAITING;
+	if (exchange->task->in.state == FLOW_CUT)
+		return exchange_refuse_input(exchange, &exchange->task->error);
+	if (!exchange->task->carrier) {
+		error_format(&err, EPIPE, "the connection was closed");
+		return exchange_refuse_input(exchange, &err);
+	}
+	if (!job_is_late(&exchange->job))
+		return STEP_WAITING;
+	error_format(&err, ETIMEDOUT, "nothing was sent or received for %g s",
+		     (double)exchange_patience_ms(exchange) / 1000);
+	return exchange->service ? exchange_refuse_for_service(exchange, &err)
+				 : exchange_refuse_input(exchange, &err);
+}
+
+static void exchange_free(struct exchange *exchange)
+{
+	stream_close(&exchange->task);
+	if (exchange->credential.credential)
+		credential_use_clear(&exchange->credential);
+	if (exchange->filtered) {
+		evbuffer_free(exchange->unfiltered);
+		evbuffer_free(exchange->filtered);
+	}
+	spool_clear(&exchange->body);
+	job_clear(&exchange->job);
+	arena_clear(&exchange->arena);
+	free(exchange);
+	exchange_count--;
+}
+
+static void run(void *subject)
+{
+	struct exchange *exchange = subject;
+
+	for (;;) {
+		int step = (*exchange->step)(exchange);
+
+		if (step == STEP_WAITING && !exchange->refusal.status && exchange->step != leaving)
+			step = check_patience(exchange);
+		if (step == STEP_WAITING)
+			return;
+		if (exchange->step == leaving)
+			break;
+		if (step < 0) {
+			stream_close(&exchange->service);
+			exchange->step = refusing;
+		} else if (step == STEP_ANSWERED || !*++exchange->step) {
+			exchange->step = leaving;
+		}
+		exchange_note_progress(exchange);
+	}
+	exchange_free(exchange);
+}
+
+void pipeline_init(const struct brief *brief, size_t max_requests)
+{
+	task_brief = brief;
+	max_exchanges = max_requests;
+}
+
+bool pipeline_has_room(void)
+{
+	return exchange_count < max_exchanges + max_exchanges / 2;
+}
+
+void pipeline_start(struct stream *stream, const struct arrival *arrival)
+{
+	struct exchange *exchange = xcalloc(1, sizeof(*exchange));
+
+	exchange->step = passing;
+	exchange->brief = task_brief;
+	exchange->arrival = *arrival;
+	exchange->task = stream;
+	exchange->head = stream->in.head;
+	exchange->over_limit = ++exchange_count > max_exchanges;
+	spool_init(&exchange->body, stream);
+	job_init(&exchange->job, run, exchange);
+	stream->owner = &exchange->job;
+}

@@ -1,0 +1,155 @@
+/* request.c: settle what a request is for, and rebuild it from that alone. */
+#include "broker/pipeline/exchange.h"
+#include "broker/upstream/pool.h"
+
+enum {
+	METHOD_MAX_BYTES = 32
+};
+
+/* Some servers act on these in place of the method or the path that was judged. */
+static const char *const overriding_fields[] = {
+	"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override",
+	"X-Original-URL",         "X-Rewrite-URL",
+};
+
+static const char *const dropped_fields[] = {
+	/* Some servers route by these in place of the host that was judged. */
+	"Forwarded",
+	"X-Forwarded-Host",
+	/* Compressed frames could not be filtered. */
+	"Sec-WebSocket-Extensions",
+	/* A request's trailers come after the decision, so they are not sent on. */
+	"Trailer",
+};
+
+static int refuse_malformed(struct exchange *exchange, const char *what)
+{
+	struct error err;
+
+	error_format(&err, EBADMSG, "%s", what);
+	return exchange_refuse_input(exchange, &err);
+}
+
+static int refuse_mismatch(struct exchange *exchange, const char *source, const struct host *other)
+{
+	return exchange_refuse(exchange, 403, "host-mismatch",
+			       "the request is for %.100s, but %s %.100s; use one host throughout",
+			       host_format(&exchange->host).text, source, host_format(other).text);
+}
+
+static bool is_same_place(const struct host *said, const struct host *host)
+{
+	return host_name_matches(said, host) && (!said->port || host_matches(said, host));
+}
+
+/* A client that takes the broker for its proxy dials the proxy's port, not the service's. */
+static uint16_t dialled_port(const struct exchange *exchange)
+{
+	const struct arrival *arrival = &exchange->arrival;
+
+	if (arrival->dialled.name[0])
+		return arrival->dialled.port;
+	if (exchange_is_tcp(exchange) || (exchange->head->scheme && !arrival->tls))
+		return 0;
+	return arrival->socket.port;
+}
+
+static int check_agreement(struct exchange *exchange)
+{
+	const struct arrival *arrival = &exchange->arrival;
+	struct host *host = &exchange->host;
+	struct host other = arrival->dialled.name[0] ? arrival->dialled : *host;
+	struct error err;
+
+	other.port = dialled_port(exchange);
+	if (!host->port)
+		host->port = other.port;
+	if (!is_same_place(&other, host))
+		return refuse_mismatch(exchange, "its connection is to", &other);
+	if (arrival->server_name.name[0] && !is_same_place(&arrival->server_name, host))
+		return refuse_mismatch(exchange, "TLS named", &arrival->server_name);
+	if (!exchange->head->host)
+		return 0;
+	if (host_parse(slice_of(exchange->head->host), &other, &err) < 0)
+		return refuse_malformed(exchange, err.text);
+	return is_same_place(&other, host) ? 0 : refuse_mismatch(exchange, "its Host is", &other);
+}
+
+/* Servers differ on whether "get" is GET, and a rule must not. */
+static bool is_plain_method(const char *method)
+{
+	size_t len = strlen(method);
+
+	return len <= METHOD_MAX_BYTES && strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") == len;
+}
+
+static int check_form(struct exchange *exchange)
+{
+	const struct http_head *head = exchange->head;
+
+	if (http_method_is(head, "TRACE") || http_method_is(head, "TRACK"))
+		return exchange_refuse(exchange, 403, "method",
+				       "%s is never sent on, since its answer repeats the request",
+				       head->method);
+	if (head->upgrade && !(slice_is_nocase(slice_of(head->upgrade), "websocket") &&
+			       http_method_is(head, "GET") &&
+			       http_fields_count(&head->fields, "Sec-WebSocket-Key") == 1))
+		return exchange_refuse(
+			exchange, 403, "upgrade",
+			"the only upgrade that is passed on is a WebSocket's GET; ask "
+			"the operator for a tcp service");
+	for (size_t i = 0; i < COUNT_OF(overriding_fields); i++)
+		if (http_fields_get(&head->fields, overriding_fields[i]))
+			return exchange_refuse(
+				exchange, 403, "override",
+				"the header %s is refused; send the real method and path",
+				overriding_fields[i]);
+	return 0;
+}
+
+int request_parse(struct exchange *exchange)
+{
+	const struct http_head *head = exchange->head;
+	struct host host;
+	struct target target;
+	struct error err;
+
+	if (!head)
+		return exchange_refuse_input(exchange, &exchange->task->error);
+	if (!is_plain_method(head->method))
+		return refuse_malformed(exchange, "a method that is not a short word in capitals");
+	if (!head->authority)
+		return refuse_malformed(exchange, "no Host header");
+	if (host_parse(slice_of(head->authority), &host, &err) < 0)
+		return refuse_malformed(exchange, err.text);
+	exchange->host = host;
+	if (exchange_is_tcp(exchange))
+		return host.port ? check_agreement(exchange)
+				 : refuse_malformed(exchange, "CONNECT without a port");
+	if (target_parse(&exchange->arena, slice_of(head->target), &target, &err) < 0)
+		return refuse_malformed(exchange, err.text);
+	exchange->target = target;
+	return check_agreement(exchange) < 0 ? -1 : check_form(exchange);
+}
+
+struct http_head request_rebuild(struct exchange *exchange)
+{
+	struct arena *arena = &exchange->arena;
+	const struct target *target = &exchange->target;
+	struct route route = { &exchange->decision.service->endpoint, exchange->host };
+	struct http_head head = {
+		.method = exchange->head->method,
+		.target = target->query ? arena_printf(arena, "%s?%s", target->path, target->query)
+					: target->path,
+		.accepts_trailers = exchange->head->accepts_trailers,
+		.fields = http_fields_copy(arena, &exchange->head->fields),
+		.upgrade = exchange->head->upgrade ? "websocket" : NULL,
+		.has_length = exchange->head->has_length,
+		.length = exchange->head->length,
+	};
+
+	pool_address(arena, &route, &head);
+	for (size_t i = 0; i < COUNT_OF(dropped_fields); i++)
+		http_fields_remove(&head.fields, dropped_fields[i]);
+	return head;
+}

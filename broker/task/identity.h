@@ -1,0 +1,14 @@
+/* identity.h: TLS towards the task, under whatever name it asks for. */
+#pragma once
+
+#include "broker/secret.h"
+#include "broker/task/visitor.h"
+
+/* Starts zeroed. The authority is fetched from the warden when the first client needs it. */
+struct identity_wait {
+	struct secret_read certificate, key;
+};
+
+/* A step: starts TLS on the visitor's wire. The handshake sets the arrival's "server_name". */
+int identity_start_tls(struct identity_wait *wait, struct visitor *visitor, struct error *err);
+void identity_wait_clear(struct identity_wait *wait);

@@ -1,0 +1,108 @@
+#include "broker/upstream/trust.h"
+
+#include <fnmatch.h>
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include "broker/job.h"
+#include "broker/net/tls.h"
+
+struct known_store {
+	struct trust trust;
+	X509_STORE *store;
+};
+
+static bool has_hashed_names(const char *path)
+{
+	auto_closedir DIR *dir = opendir(path);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (fnmatch("????????.0", entry->d_name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* Parsing a whole bundle takes some 30 ms, whereas a hashed folder is read one file at need. */
+static void add_system(X509_STORE *store)
+{
+	if (has_hashed_names(X509_get_default_cert_dir()))
+		X509_STORE_load_path(store, X509_get_default_cert_dir());
+	else
+		X509_STORE_load_file(store, X509_get_default_cert_file());
+	ERR_clear_error(); /* with no store, verification fails and says so */
+}
+
+static int add_pem(X509_STORE *store, const char *pem, struct error *err)
+{
+	BIO *text = loop_need(BIO_new_mem_buf(pem, -1));
+	size_t count = 0;
+
+	for (X509 *certificate; (certificate = PEM_read_bio_X509_AUX(text, NULL, NULL, NULL));) {
+		count += X509_STORE_add_cert(store, certificate) == 1;
+		X509_free(certificate);
+	}
+	BIO_free(text);
+	ERR_clear_error();
+	/* What the operator names is trusted, whether or not it is a root. */
+	X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
+	return count ? 0 : error_set(err, EINVAL, "its \"ca\" file holds no PEM certificate");
+}
+
+static int find_store(struct trust trust, X509_STORE **found, struct error *err)
+{
+	static struct arena arena;
+	static struct {
+		LIST(struct known_store);
+	} stores;
+
+	list_for_each (known, &stores)
+		if (known->trust.system == trust.system && known->trust.pem == trust.pem) {
+			*found = known->store;
+			return 0;
+		}
+
+	X509_STORE *store = loop_need(X509_STORE_new());
+
+	if (trust.system)
+		add_system(store);
+	if (trust.pem && add_pem(store, trust.pem, err) < 0) {
+		X509_STORE_free(store);
+		return -1;
+	}
+	*list_push(&arena, &stores) = (struct known_store){ trust, store };
+	*found = store;
+	return 0;
+}
+
+static bool expect_host(SSL *tls, const struct host *host)
+{
+	SSL_set_hostflags(tls, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+	if (host->kind != HOST_NAME)
+		return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host->name);
+	return SSL_set_tlsext_host_name(tls, host->name) && SSL_set1_host(tls, host->name);
+}
+
+int trust_new_session(struct trust trust, const struct host *host, const char *alpn, SSL **session,
+		      struct error *err)
+{
+	static SSL_CTX *context;
+	X509_STORE *store;
+
+	if (find_store(trust, &store, err) < 0)
+		return -1;
+	if (!context)
+		context = tls_context_new(TLS_client_method());
+
+	SSL *tls = context ? SSL_new(context) : NULL;
+
+	if (!tls || !SSL_set1_verify_cert_store(tls, store) || !expect_host(tls, host) ||
+	    (alpn &&
+	     SSL_set_alpn_protos(tls, (const unsigned char *)alpn, (unsigned)strlen(alpn)))) {
+		SSL_free(tls);
+		return tls_error(err, "set up TLS");
+	}
+	SSL_set_verify(tls, SSL_VERIFY_PEER, NULL);
+	SSL_set_connect_state(tls);
+	*session = tls;
+	return 0;
+}
