@@ -72,17 +72,24 @@ static int on_event(struct node_builder *builder, const yaml_event_t *event, str
 	}
 }
 
-static int encoding_error(const yaml_parser_t *parser, const char *name, struct slice text,
-			  struct error *err)
+static size_t line_at(struct slice text, size_t offset)
 {
-	struct slice read = slice_head(text, parser->problem_offset);
+	struct slice read = slice_head(text, offset);
 	struct slice before;
 	size_t line = 1;
 
 	while (slice_cut(&read, '\n', &before))
 		line++;
-	return error_set(err, EINVAL, "%s:%zu: %s; save the file as UTF-8 text", name, line,
-			 parser->problem);
+	return line;
+}
+
+/* 0 if there is none. Text that was copied from a web page has them. */
+static size_t line_of_no_break_space(struct slice text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (slice_is(slice_head(slice_from(text, i), 2), "\xc2\xa0"))
+			return line_at(text, i);
+	return 0;
 }
 
 static int syntax_error(const yaml_parser_t *parser, const char *name, struct slice text,
@@ -91,15 +98,20 @@ static int syntax_error(const yaml_parser_t *parser, const char *name, struct sl
 	const char *context = parser->context ? parser->context : "";
 	const char *problem = parser->problem ? parser->problem : "out of memory";
 	size_t line = parser->problem_mark.line + 1;
+	size_t space_line = line_of_no_break_space(text);
 
 	if (parser->error == YAML_READER_ERROR)
-		return encoding_error(parser, name, text, err);
+		return error_set(err, EINVAL, "%s:%zu: %s; save the file as UTF-8 text", name,
+				 line_at(text, parser->problem_offset), problem);
+	if (space_line && space_line <= line && line - space_line <= 1)
+		return error_set(err, EINVAL, "%s:%zu: found a no-break space; use a plain one",
+				 name, space_line);
 	if (parser->error == YAML_SCANNER_ERROR && *parser->buffer.pointer == '\t')
 		return error_set(err, EINVAL, "%s:%zu: found a tab; YAML is indented with spaces",
 				 name, line);
 	if (strstr(context, "alias") || strstr(context, "anchor") || strstr(context, "a tag"))
 		return error_set(err, EINVAL, "%s:%zu: not valid YAML; " QUOTE_HINT, name, line);
-	if (!*context)
+	if (!*context || parser->context_mark.line + 1 == line)
 		return error_set(err, EINVAL, "%s:%zu: not valid YAML: %s", name, line, problem);
 	return error_set(err, EINVAL, "%s:%zu: not valid YAML: %s, %s that starts on line %zu",
 			 name, line, problem, context, parser->context_mark.line + 1);

@@ -5,7 +5,7 @@
 #include "lib/file.h"
 #include "lib/yaml.h"
 
-static const char *const extensions[] = { ".yaml", ".yml", ".json" };
+static const char *const extensions[] = { ".yaml", ".yml", ".json", ".YAML", ".YML", ".JSON" };
 
 /* O_NONBLOCK, so that a FIFO is refused and not waited for. */
 static int open_document(const char *path)
@@ -33,6 +33,16 @@ static int parse_file(struct arena *arena, int fd, const char *path, enum docume
 	return yaml_parse(arena, path, buffer_slice(&text), root, err);
 }
 
+/* On a file system that ignores case, one file answers to two of the names. */
+static bool is_same_file(int fd, const char *path)
+{
+	struct stat opened;
+	struct stat named;
+
+	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 int document_find(struct arena *arena, const char *stem, enum document_privacy privacy,
 		  const struct node **root, struct error *err)
 {
@@ -46,6 +56,8 @@ int document_find(struct arena *arena, const char *stem, enum document_privacy p
 			continue;
 		if (fd < 0)
 			return error_errno(err, "open %s", path);
+		if (found && is_same_file(fd, found->key))
+			continue;
 		if (found)
 			return error_set(err, EINVAL, "both %s and %s exist; remove one",
 					 found->key, path);

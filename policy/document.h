@@ -12,12 +12,12 @@ enum document_privacy {
 	DOCUMENT_PRIVATE, /* refused unless it is its owner's alone */
 };
 
-/* Reads STEM.yaml, STEM.yml or STEM.json. *root is NULL if there is none; two are an error. */
+/* Reads STEM.yaml, .yml or .json, in either case. *root is NULL for none; two are an error. */
 int document_find(struct arena *arena, const char *stem, enum document_privacy privacy,
 		  const struct node **root, struct error *err);
 int document_load(struct arena *arena, const char *path, const struct node **root,
 		  struct error *err);
-/* Removes one of those three endings. */
+/* Removes one of those endings. */
 bool document_strip_extension(struct slice *file_name);
 
 /* Checks "version" before any other key, and then reads the map as the shape says. */

@@ -170,6 +170,8 @@ static int from_document(struct arena *arena, const struct node *root, const cha
 
 	if (name_check(name, err) < 0)
 		return error_wrap(err, "%s", root->key);
+	if (root->type == NODE_MAP && !root->count)
+		return node_error(root, err, "is empty; a policy starts with \"version: 1\"");
 	json_open_map(&snapshot, NULL);
 	json_put_text(&snapshot, "name", name);
 	json_put_node(&snapshot, "policy", root);

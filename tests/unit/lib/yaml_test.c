@@ -45,6 +45,7 @@ static void a_refusal_names_the_file_and_the_line(NO_STATE)
 	static const char *const cases[][2] = {
 		{ "a:\n\tb: 1\n", "f.yaml:2: found a tab" },
 		{ "a:\n  b: 1\n\tc: 2\n", "f.yaml:3: found a tab" },
+		{ "a:\xc2\xa0x\nb: 1\n", "f.yaml:1: found a no-break space" },
 		{ "a: 1\nb: &x 2\n", "f.yaml:2: anchors, aliases and tags" },
 		{ "a: 1\nb: *x\n", "f.yaml:2: anchors, aliases and tags" },
 		{ "a: !!str 1\n", "f.yaml:1: anchors, aliases and tags" },

@@ -65,13 +65,17 @@ static int make(const char *policy, struct made *made)
 	return brief_read(&arena, made->text, &made->brief, &err);
 }
 
-static const struct credential *make_with(const char *kind, struct made *made)
+static int try_kind(const char *kind, struct made *made)
 {
 	put("credentials.yaml",
 	    arena_printf(&arena, "version: 1\ncredentials: {c: {hosts: [a.test], %s}}", kind));
-	return make("services: {a: {host: a.test, credential: c}}", made) < 0
-		       ? NULL
-		       : made->brief.policy.services.items[0].credential;
+	return make("services: {a: {host: a.test, credential: c}}", made);
+}
+
+static const struct credential *make_with(const char *kind, struct made *made)
+{
+	assert_done(try_kind(kind, made), &err);
+	return made->brief.policy.services.items[0].credential;
 }
 
 static const char *file_of(const struct made *made, struct secret secret)
@@ -171,7 +175,7 @@ static void a_mistake_in_a_credential_is_named_without_its_value(NO_STATE)
 	struct made made;
 
 	for_each_case (c, cases) {
-		assert_refusal(make_with((*c)[0], &made) ? 0 : -1, &err, (*c)[0], (*c)[1]);
+		assert_refusal(try_kind((*c)[0], &made), &err, (*c)[0], (*c)[1]);
 		assert_null(strstr(err.text, "hush"));
 	}
 }

@@ -12,15 +12,17 @@
 #include "policy/policy.h"
 
 /* The parameter of a test that has no fixture. */
-#define NO_STATE __attribute__((unused)) void **state
+#define NO_STATE void **state __attribute__((unused))
 
 #define for_each_case(item, cases) \
 	for (__auto_type(item) = &(cases)[0]; (item) < &(cases)[COUNT_OF(cases)]; (item)++)
 
 static inline void assert_done(int result, const struct error *err)
 {
-	if (result < 0)
-		fail_msg("%s", err->text);
+	if (result >= 0)
+		return;
+	fail_msg("%s", err->text);
+	abort(); /* analysers cannot see that fail_msg never returns */
 }
 
 static inline void assert_refusal(int result, const struct error *err, const char *input,
