@@ -9,7 +9,7 @@ struct unit {
 	uint64_t size;
 };
 
-/* Largest first. The last row has no suffix. */
+/* Largest first. The last row is empty. */
 static const struct unit byte_units[] = {
 	{ "Ti", 1ULL << 40 }, { "Gi", 1ULL << 30 }, { "Mi", 1ULL << 20 }, { "Ki", 1024 }, { 0 },
 };
@@ -175,7 +175,7 @@ const char *units_format_duration_ms(struct arena *arena, uint64_t ms)
 {
 	const char *text = ms ? "" : "0s";
 
-	for (const struct unit *unit = time_units; unit->suffix; unit++) {
+	for (const struct unit *unit = time_units; unit->size; unit++) {
 		if (ms >= unit->size)
 			text = arena_printf(arena, "%s%" PRIu64 "%s", text, ms / unit->size,
 					    unit->suffix);
