@@ -4,7 +4,7 @@
 
 typedef int parser(const char *text, uint64_t *value, struct error *err);
 
-static void amounts_are_read_as_people_write_them(NO_STATE)
+static void amounts_are_read_as_people_write_them(UNUSED void **state)
 {
 	static const struct {
 		parser *parse;
@@ -37,7 +37,7 @@ static void amounts_are_read_as_people_write_them(NO_STATE)
 	}
 }
 
-static void anything_else_is_refused_with_an_example(NO_STATE)
+static void anything_else_is_refused_with_an_example(UNUSED void **state)
 {
 	static const struct {
 		parser *parse;
@@ -70,7 +70,7 @@ static void anything_else_is_refused_with_an_example(NO_STATE)
 	}
 }
 
-static void what_is_formatted_is_read_back(NO_STATE)
+static void what_is_formatted_is_read_back(UNUSED void **state)
 {
 	static const struct {
 		parser *parse;

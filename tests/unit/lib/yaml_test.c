@@ -15,7 +15,7 @@ static void assert_means(struct slice yaml, const char *json)
 	assert_string_equal(buffer_text(&out), json);
 }
 
-static void every_way_of_saving_a_file_means_the_same(NO_STATE)
+static void every_way_of_saving_a_file_means_the_same(UNUSED void **state)
 {
 	const struct slice cases[] = {
 		SLICE("a: 1\nb:\n  - x\n"),
@@ -40,7 +40,7 @@ static void every_way_of_saving_a_file_means_the_same(NO_STATE)
 	assert_means(SLICE("# nothing\n"), "{}");
 }
 
-static void a_refusal_names_the_file_and_the_line(NO_STATE)
+static void a_refusal_names_the_file_and_the_line(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "a:\n\tb: 1\n", "f.yaml:2: found a tab" },
@@ -68,7 +68,7 @@ static void a_refusal_names_the_file_and_the_line(NO_STATE)
 	}
 }
 
-static void deep_nesting_is_refused(NO_STATE)
+static void deep_nesting_is_refused(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	struct slice deep = { memset(arena_alloc(&arena, 1 << 20), '[', 1 << 20), 1 << 20 };

@@ -13,7 +13,7 @@ static struct arena arena;
 static char *folder;
 static struct error err;
 
-static int make_folder(NO_STATE)
+static int make_folder(UNUSED void **state)
 {
 	folder = mkdtemp(arena_strdup(&arena, "/tmp/fortrun-brief-XXXXXX"));
 	return folder ? 0 : -1;
@@ -27,7 +27,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-static int remove_folder(NO_STATE)
+static int remove_folder(UNUSED void **state)
 {
 	int result = nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 
@@ -85,7 +85,7 @@ static const char *file_of(const struct made *made, struct secret secret)
 	return made->secrets.items[secret.index].file;
 }
 
-static void a_brief_has_only_what_its_policy_needs(NO_STATE)
+static void a_brief_has_only_what_its_policy_needs(UNUSED void **state)
 {
 	struct made made;
 
@@ -119,7 +119,7 @@ static void a_brief_has_only_what_its_policy_needs(NO_STATE)
 		       "PEM");
 }
 
-static void each_kind_of_credential_reaches_the_broker(NO_STATE)
+static void each_kind_of_credential_reaches_the_broker(UNUSED void **state)
 {
 	struct made made;
 	const struct credential *c = make_with("basic: {user: bot, file: secrets/p}", &made);
@@ -152,7 +152,7 @@ static void each_kind_of_credential_reaches_the_broker(NO_STATE)
 	assert_string_equal(pairs_get(&c->github_app.permissions, "contents"), "read");
 }
 
-static void a_mistake_in_a_credential_is_named_without_its_value(NO_STATE)
+static void a_mistake_in_a_credential_is_named_without_its_value(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "bearer: hush", "says where the secret is" },
@@ -180,7 +180,7 @@ static void a_mistake_in_a_credential_is_named_without_its_value(NO_STATE)
 	}
 }
 
-static void credentials_that_others_can_read_are_refused(NO_STATE)
+static void credentials_that_others_can_read_are_refused(UNUSED void **state)
 {
 	struct made made;
 
@@ -191,7 +191,7 @@ static void credentials_that_others_can_read_are_refused(NO_STATE)
 	assert_done(make("services: {a: {host: a.test}}", &made), &err);
 }
 
-static void the_upstream_proxy_is_in_the_brief(NO_STATE)
+static void the_upstream_proxy_is_in_the_brief(UNUSED void **state)
 {
 	struct host direct = { .name = "git.inside.test" };
 	struct host outside = { .name = "a.test" };
@@ -214,7 +214,7 @@ static void the_upstream_proxy_is_in_the_brief(NO_STATE)
 	assert_false(proxy_applies(proxy, &services[1].endpoint, &outside));
 }
 
-static void the_folder_is_read_strictly(NO_STATE)
+static void the_folder_is_read_strictly(UNUSED void **state)
 {
 	struct config config;
 	const char *token = "";

@@ -32,7 +32,7 @@ static void check_verdicts(const char *yaml, verdict *cases, size_t count)
 
 #define assert_verdicts(yaml, cases) check_verdicts(yaml, cases, COUNT_OF(cases))
 
-static void what_no_rule_allows_is_denied(NO_STATE)
+static void what_no_rule_allows_is_denied(UNUSED void **state)
 {
 	static verdict cases[] = {
 		{ "GET https://a.test/docs/x?q=1", "by a" },
@@ -61,7 +61,7 @@ static void what_no_rule_allows_is_denied(NO_STATE)
 			cases);
 }
 
-static void a_denial_covers_every_spelling(NO_STATE)
+static void a_denial_covers_every_spelling(UNUSED void **state)
 {
 	static verdict cases[] = {
 		{ "GET https://a.test/docs/payrolls", "by a" },
@@ -87,7 +87,7 @@ static void a_denial_covers_every_spelling(NO_STATE)
 			cases);
 }
 
-static void the_order_of_services_never_matters(NO_STATE)
+static void the_order_of_services_never_matters(UNUSED void **state)
 {
 	static const char *const services[] = {
 		"  wide: {host: '*.a.test', allow: [GET /**], deny: [GET /secret]}\n",
@@ -113,7 +113,7 @@ static void the_order_of_services_never_matters(NO_STATE)
 					cases);
 }
 
-static void git_verbs_are_apart(NO_STATE)
+static void git_verbs_are_apart(UNUSED void **state)
 {
 	static verdict cases[] = {
 		{ "git fetch https://g.test/acme/app.git", "by g" },
@@ -149,7 +149,7 @@ static void git_verbs_are_apart(NO_STATE)
 			cases);
 }
 
-static void an_http_rule_is_no_way_round_a_protocol(NO_STATE)
+static void an_http_rule_is_no_way_round_a_protocol(UNUSED void **state)
 {
 	static verdict cases[] = {
 		{ "git push https://denies.test/app dev", "by denies" },
@@ -192,7 +192,7 @@ static void an_http_rule_is_no_way_round_a_protocol(NO_STATE)
 			cases);
 }
 
-static void presets_allow_downloads_and_nothing_else(NO_STATE)
+static void presets_allow_downloads_and_nothing_else(UNUSED void **state)
 {
 	static verdict cases[] = {
 		{ "GET https://registry.npmjs.org/left-pad", "by preset:npm" },
@@ -243,7 +243,7 @@ static void presets_allow_downloads_and_nothing_else(NO_STATE)
 	}
 }
 
-static void a_preset_widens_no_service_of_the_operator(NO_STATE)
+static void a_preset_widens_no_service_of_the_operator(UNUSED void **state)
 {
 	static verdict cases[] = {
 		{ "git fetch https://github.com/acme/app", "by code" },
@@ -272,7 +272,7 @@ static void a_preset_widens_no_service_of_the_operator(NO_STATE)
 		decision_for(&arena, policy, "GET https://mirror.test/other/a").strip_credentials);
 }
 
-static void a_refusal_is_one_line_that_names_the_fix(NO_STATE)
+static void a_refusal_is_one_line_that_names_the_fix(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	const struct policy *policy =

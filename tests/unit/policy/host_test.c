@@ -13,7 +13,7 @@ static struct host host_of(const char *text)
 	return host;
 }
 
-static void a_host_has_one_spelling(NO_STATE)
+static void a_host_has_one_spelling(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "API.Example.Test.", "api.example.test" },
@@ -32,7 +32,7 @@ static void a_host_has_one_spelling(NO_STATE)
 	}
 }
 
-static void an_odd_host_is_refused(NO_STATE)
+static void an_odd_host_is_refused(UNUSED void **state)
 {
 	const struct slice cases[] = {
 		SLICE(""),
@@ -76,7 +76,7 @@ static void an_odd_host_is_refused(NO_STATE)
 	}
 }
 
-static void a_pattern_matches_on_label_boundaries(NO_STATE)
+static void a_pattern_matches_on_label_boundaries(UNUSED void **state)
 {
 	static const struct {
 		const char *pattern, *host;
@@ -113,7 +113,7 @@ static struct sockaddr *address_of(struct arena *arena, const char *text)
 	return (struct sockaddr *)six;
 }
 
-static void each_special_range_is_known_to_its_edges(NO_STATE)
+static void each_special_range_is_known_to_its_edges(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "0.0.0.0", "unspecified" },
@@ -154,7 +154,7 @@ static void each_special_range_is_known_to_its_edges(NO_STATE)
 	}
 }
 
-static void only_the_policy_opens_a_special_address(NO_STATE)
+static void only_the_policy_opens_a_special_address(UNUSED void **state)
 {
 	static const struct {
 		const char *keys, *address;
@@ -183,7 +183,7 @@ static void only_the_policy_opens_a_special_address(NO_STATE)
 	}
 }
 
-static void the_policy_says_which_port_is_dialled(NO_STATE)
+static void the_policy_says_which_port_is_dialled(UNUSED void **state)
 {
 	static const char *const cases[][3] = {
 		{ "host: '*.a.test'", "b.a.test:443", "b.a.test" },
@@ -207,7 +207,7 @@ static void the_policy_says_which_port_is_dialled(NO_STATE)
 	}
 }
 
-static void each_tcp_name_has_an_address_of_its_own(NO_STATE)
+static void each_tcp_name_has_an_address_of_its_own(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	const struct policy *policy =

@@ -2,7 +2,7 @@
 
 #define SERVICE(keys) "services: {a: {host: a.test, " keys "}}"
 
-static void a_mistake_is_refused_with_its_place_and_its_fix(NO_STATE)
+static void a_mistake_is_refused_with_its_place_and_its_fix(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "servics: {}",
@@ -75,7 +75,7 @@ static void a_mistake_is_refused_with_its_place_and_its_fix(NO_STATE)
 		       &err, "a later version", "reads only version 1");
 }
 
-static void a_ceiling_defaults_to_its_limit(NO_STATE)
+static void a_ceiling_defaults_to_its_limit(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	const struct sandbox *sandbox =
@@ -96,7 +96,7 @@ static void a_ceiling_defaults_to_its_limit(NO_STATE)
 	assert_int_equal(sandbox->waivers, WAIVE_CGROUP);
 }
 
-static void the_built_in_policy_is_for_anyone_and_suits_a_build(NO_STATE)
+static void the_built_in_policy_is_for_anyone_and_suits_a_build(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	struct config config = { .dir = "/nonexistent", .dir_is_absent = true };
@@ -115,7 +115,7 @@ static void the_built_in_policy_is_for_anyone_and_suits_a_build(NO_STATE)
 		       "it would be in /nonexistent/policies/other.yaml");
 }
 
-static void a_name_from_an_annotation_is_never_a_path(NO_STATE)
+static void a_name_from_an_annotation_is_never_a_path(UNUSED void **state)
 {
 	static const char *const names[] = { "",   "..",  "../credentials", "/etc/x", "a/b", ".x",
 					     "-x", "a\nb" };
@@ -129,7 +129,7 @@ static void a_name_from_an_annotation_is_never_a_path(NO_STATE)
 			       "name is not valid");
 }
 
-static void only_a_listed_launcher_is_granted_a_policy(NO_STATE)
+static void only_a_listed_launcher_is_granted_a_policy(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	const struct policy *policy =
@@ -149,7 +149,7 @@ static void only_a_listed_launcher_is_granted_a_policy(NO_STATE)
 	assert_string_equal(policy_grant_for(&arena, policy, &launcher), "for.groups:support");
 }
 
-static void the_hash_follows_the_meaning_and_covers_the_presets(NO_STATE)
+static void the_hash_follows_the_meaning_and_covers_the_presets(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	const struct policy *policy = policy_of(

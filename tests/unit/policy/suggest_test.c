@@ -10,7 +10,7 @@ static const char *yaml_of(struct arena *arena, const struct suggestions *sugges
 	return strings_join(arena, &lines, "\n");
 }
 
-static void refusals_become_the_narrowest_rules(NO_STATE)
+static void refusals_become_the_narrowest_rules(UNUSED void **state)
 {
 	static const char *const receipts[][3] = {
 		{ "POST https://a.test/drafts", "no-rule", "helpdesk" },
@@ -56,7 +56,7 @@ static void refusals_become_the_narrowest_rules(NO_STATE)
 		"    scheme: tcp");
 }
 
-static void a_hostile_target_stays_text(NO_STATE)
+static void a_hostile_target_stays_text(UNUSED void **state)
 {
 	static const char *const starts[] = {
 		"GET https://a.test/",
@@ -102,7 +102,7 @@ static void a_hostile_target_stays_text(NO_STATE)
 	assert_true(suggested > 500);
 }
 
-static void a_flood_of_refusals_gives_a_policy_that_loads(NO_STATE)
+static void a_flood_of_refusals_gives_a_policy_that_loads(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	struct suggestions suggestions = { 0 };

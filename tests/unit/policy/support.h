@@ -11,8 +11,7 @@
 #include "lib/buffer.h"
 #include "policy/policy.h"
 
-/* The parameter of a test that has no fixture. */
-#define NO_STATE void **state __attribute__((unused))
+#define UNUSED __attribute__((unused))
 
 #define for_each_case(item, cases) \
 	for (__auto_type(item) = &(cases)[0]; (item) < &(cases)[COUNT_OF(cases)]; (item)++)

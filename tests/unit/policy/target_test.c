@@ -4,7 +4,7 @@
 #include "policy/glob.h"
 #include "tests/unit/policy/support.h"
 
-static void a_path_is_normalised_once(NO_STATE)
+static void a_path_is_normalised_once(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "/", "/" },
@@ -36,7 +36,7 @@ static void a_path_is_normalised_once(NO_STATE)
 	assert_string_equal(target.query, "b=/../c");
 }
 
-static void what_servers_read_differently_is_refused(NO_STATE)
+static void what_servers_read_differently_is_refused(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "", "start with /" },
@@ -73,7 +73,7 @@ static void what_servers_read_differently_is_refused(NO_STATE)
 		&err, "a long path", "longer than 8192 bytes");
 }
 
-static void a_normal_path_is_stable_and_hides_no_dot_segment(NO_STATE)
+static void a_normal_path_is_stable_and_hides_no_dot_segment(UNUSED void **state)
 {
 	static const char *const pieces[] = { "/",  "/", "/",   ".", "..",  "%2e", "%2f",     "%25",
 					      "2e", ";", "%3b", "a", "%41", "*",   "\xc3\xa9" };
@@ -104,7 +104,7 @@ static void a_normal_path_is_stable_and_hides_no_dot_segment(NO_STATE)
 	assert_true(accepted > 20000);
 }
 
-static void a_star_stays_within_a_segment(NO_STATE)
+static void a_star_stays_within_a_segment(UNUSED void **state)
 {
 	static const struct {
 		const char *pattern, *text;
@@ -154,7 +154,7 @@ static bool reference(const char *pattern, const char *text, bool starts_segment
 	return *pattern == *text && (!*text || reference(&pattern[1], &text[1], *text == '/'));
 }
 
-static void matching_agrees_with_a_plain_reference(NO_STATE)
+static void matching_agrees_with_a_plain_reference(UNUSED void **state)
 {
 	static const char *const pieces[] = { "a", "b", "/", "*", "**" };
 	uint64_t seed = 3;
@@ -174,7 +174,7 @@ static void matching_agrees_with_a_plain_reference(NO_STATE)
 }
 
 /* A matcher that backtracks would never finish this. */
-static void hostile_text_cannot_stall_a_match(NO_STATE)
+static void hostile_text_cannot_stall_a_match(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 

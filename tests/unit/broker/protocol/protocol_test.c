@@ -113,7 +113,7 @@ static struct slice gzip(struct arena *arena, struct slice text)
 	return (struct slice){ out, room - stream.avail_out };
 }
 
-static void every_update_of_a_push_is_named(NO_STATE)
+static void every_update_of_a_push_is_named(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "|", "git push acme/app" },
@@ -174,7 +174,7 @@ static struct slice repeat(struct arena *arena, const char *start, const char *p
 	return slice_of(arena_printf(arena, "%s%s%s", start, buffer_text(&out), end));
 }
 
-static void a_body_that_cannot_be_read_whole_is_refused(NO_STATE)
+static void a_body_that_cannot_be_read_whole_is_refused(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	struct slice shallow = repeat(&arena, "", "0034shallow " ONE, 30000, "0000");
@@ -200,7 +200,7 @@ static void a_body_that_cannot_be_read_whole_is_refused(NO_STATE)
 		     "!over the limit");
 }
 
-static void a_refused_push_gets_a_report_for_each_ref(NO_STATE)
+static void a_refused_push_gets_a_report_for_each_ref(UNUSED void **state)
 {
 	auto_arena struct arena arena = { 0 };
 	auto_buffer struct buffer body = BUFFER_MAX(10);
@@ -230,7 +230,7 @@ static void a_refused_push_gets_a_report_for_each_ref(NO_STATE)
 		"0000");
 }
 
-static void a_mutation_is_known_by_its_root_fields(NO_STATE)
+static void a_mutation_is_known_by_its_root_fields(UNUSED void **state)
 {
 	static const char *const cases[][2] = {
 		{ "{ viewer { login } }", "graphql query" },
@@ -277,7 +277,7 @@ static void a_mutation_is_known_by_its_root_fields(NO_STATE)
 	assert_reads(sample, "!more than 256");
 }
 
-static void a_document_has_one_place_in_a_request(NO_STATE)
+static void a_document_has_one_place_in_a_request(UNUSED void **state)
 {
 	static const struct {
 		const char *request, *type, *body, *expected;
@@ -333,7 +333,7 @@ static void a_document_has_one_place_in_a_request(NO_STATE)
 }
 
 /* Whatever is put around it, a mutation that is spelled out is either seen or refused. */
-static void no_noise_hides_a_mutation(NO_STATE)
+static void no_noise_hides_a_mutation(UNUSED void **state)
 {
 	static const char *const pieces[] = { "{a}",
 					      "query Q{a}",
