@@ -48,5 +48,17 @@ fort_broker_LDADD = broker/libbroker.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS) $(SECCOM
 # What a unit test of the broker links with.
 BROKER_TEST_LIBS = $(fort_broker_LDADD) $(CMOCKA_LIBS)
 
+check_PROGRAMS += \
+	tests/unit/broker/confine_test \
+	tests/unit/broker/dns_message_test \
+	tests/unit/broker/http1_test \
+	tests/unit/broker/http1_body_test \
+	tests/unit/broker/spool_test
+tests_unit_broker_confine_test_LDADD = $(BROKER_TEST_LIBS)
+tests_unit_broker_dns_message_test_LDADD = $(BROKER_TEST_LIBS)
+tests_unit_broker_http1_test_LDADD = $(BROKER_TEST_LIBS)
+tests_unit_broker_http1_body_test_LDADD = $(BROKER_TEST_LIBS)
+tests_unit_broker_spool_test_LDADD = $(BROKER_TEST_LIBS)
+
 include broker/credential/local.mk
 include broker/protocol/local.mk

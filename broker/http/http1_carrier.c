@@ -1,9 +1,10 @@
 #include "broker/http/http1_carrier.h"
 
-void http1_carrier_open_tunnel(struct http1_carrier *carrier)
+void http1_carrier_open_tunnel(struct http1_carrier *carrier, const struct http_head *request)
 {
 	carrier->reading = carrier->writing = (struct http1_body){ .framing = HTTP1_UNTIL_CLOSE };
 	carrier->tunnel = true;
+	carrier->websocket = request->upgrade != NULL;
 	job_wake(carrier->wire->job);
 }
 
@@ -12,12 +13,14 @@ void http1_carrier_read(struct http1_carrier *carrier)
 	struct stream *stream = carrier->stream;
 	struct wire *wire = carrier->wire;
 	size_t before = evbuffer_get_length(wire->in);
+	/* A WebSocket says by itself whether it ended well, so many skip TLS's close_notify. */
+	bool closed = carrier->websocket ? wire->reading != WIRE_OPEN : wire->reading == WIRE_ENDED;
 	struct error err;
 
 	if (stream->in.state != FLOW_OPEN)
 		return;
-	if (http1_body_decode(&carrier->reading, wire->in, wire->reading == WIRE_ENDED,
-			      &stream->arena, &stream->in, &err) < 0) {
+	if (http1_body_decode(&carrier->reading, wire->in, closed, &stream->arena, &stream->in,
+			      &err) < 0) {
 		stream_cut(stream, &err);
 	} else if (wire->reading == WIRE_BROKEN && !flow_is_full(&stream->in)) {
 		error_format(&err, EPIPE, "%s", wire->problem);

@@ -8,11 +8,11 @@ struct http1_carrier {
 	struct wire *wire;
 	struct stream *stream;
 	struct http1_body reading, writing;
-	bool tunnel;
+	bool tunnel, websocket;
 };
 
 /* From now on both directions are bytes without framing, and each can end alone. */
-void http1_carrier_open_tunnel(struct http1_carrier *carrier);
+void http1_carrier_open_tunnel(struct http1_carrier *carrier, const struct http_head *request);
 /* Fills the stream's "in" from the wire. A failure cuts that flow. */
 void http1_carrier_read(struct http1_carrier *carrier);
 /* Sends the stream's "out". Fails if it cannot be finished; the connection is then of no use. */

@@ -18,6 +18,9 @@ static void start_session(struct http2 *http2)
 	nghttp2_option_set_no_auto_window_update(loop_need(options), 1);
 	nghttp2_option_set_no_closed_streams(options, 1);
 	nghttp2_option_set_max_send_header_block_length(options, (size_t)2 * HTTP_MAX_HEAD_BYTES);
+#if NGHTTP2_VERSION_NUM >= 0x013200 /* real servers pad values, and they are trimmed anyway */
+	nghttp2_option_set_no_rfc9113_leading_and_trailing_ws_validation(options, 1);
+#endif
 	if (http2->is_server)
 		nghttp2_session_server_new2(&http2->session, callbacks, http2, options);
 	else

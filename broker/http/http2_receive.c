@@ -140,7 +140,7 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
 	(void)flags;
 	nghttp2_session_consume_connection(session, len);
 	if (!carried || carried->stream->in.state != FLOW_OPEN)
-		return 0;
+		return nghttp2_session_consume_stream(session, id, len);
 	evbuffer_add(carried->stream->in.body, bytes, len);
 	carried->unacknowledged += len;
 	carried->received += len;
@@ -163,15 +163,15 @@ static int on_close(nghttp2_session *session, int32_t id, uint32_t code, void *c
 	return 0;
 }
 
-/* After a whole response the rest of the request is of no use (RFC 9113 section 8.1). */
+/* After a whole response, the rest of the request is read and dropped. RFC 9113 section 8.1 allows
+ * a reset instead, but curl 7.88 then throws the response away. */
 static int on_frame_sent(nghttp2_session *session, const nghttp2_frame *frame, void *context)
 {
 	struct http2 *http2 = context;
 	struct http2_stream *carried = find(http2, frame->hd.stream_id);
 
-	if (http2->is_server && carried && (frame->hd.flags & NGHTTP2_FLAG_END_STREAM) &&
-	    !nghttp2_session_get_stream_remote_close(session, carried->id))
-		http2_stream_reset(http2, carried, NGHTTP2_NO_ERROR);
+	if (http2->is_server && carried && (frame->hd.flags & NGHTTP2_FLAG_END_STREAM))
+		on_close(session, carried->id, NGHTTP2_NO_ERROR, context);
 	return 0;
 }
 

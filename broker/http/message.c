@@ -1,5 +1,7 @@
 #include "broker/http/message.h"
 
+#include "policy/ascii.h"
+
 /* RFC 9110 section 7.6.1, and those that the members of a head stand for. */
 static const char *const hop_by_hop[] = {
 	"Connection",
@@ -16,18 +18,9 @@ static const char *const hop_by_hop[] = {
 	"Upgrade",
 };
 
-static bool is_token_char(char c)
-{
-	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
-	       slice_has(SLICE("!#$%&'*+-.^_`|~"), c);
-}
-
 bool http_is_token(struct slice text)
 {
-	for (size_t i = 0; i < text.len; i++)
-		if (!is_token_char(text.ptr[i]))
-			return false;
-	return text.len > 0;
+	return ascii_is_word(text, "!#$%&'*+-.^_`|~");
 }
 
 bool http_is_field_value(struct slice text)

@@ -34,7 +34,7 @@ struct stream {
 	struct flow in, out;
 	struct job *owner, *carrier; /* NULL once that side has let go */
 	struct error error;          /* why "in" was cut */
-	bool body_wanted;            /* the owner reads on, so "Expect: 100-continue" is met */
+	bool body_wanted;            /* the owner is reading the body: see "Expect: 100-continue" */
 	bool reused;                 /* upstream: its connection had carried a request before */
 	bool unprocessed;            /* upstream: the service is known not to have acted on it */
 	bool wide;

@@ -98,6 +98,9 @@ static int add_credential(struct exchange *exchange)
 static int see_off(struct exchange *exchange)
 {
 	stream_close(&exchange->service);
+	if (exchange->task->body_wanted)
+		job_wake(exchange->task->carrier);
+	exchange->task->body_wanted = false;
 	return exchange->task->carrier && !job_is_late(&exchange->job) ? STEP_WAITING : STEP_DONE;
 }
 
@@ -111,7 +114,8 @@ static int check_patience(struct exchange *exchange)
 		return STEP_WAITING;
 	if (exchange->task->in.state == FLOW_CUT)
 		return exchange_refuse_input(exchange, &exchange->task->error);
-	if (!exchange->task->carrier) {
+	/* A tunnel that the task has closed in good order may still have bytes to deliver. */
+	if (!exchange->task->carrier && exchange->task->out.state != FLOW_ENDED) {
 		error_format(&err, EPIPE, "the connection was closed");
 		return exchange_refuse_input(exchange, &err);
 	}

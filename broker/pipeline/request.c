@@ -1,6 +1,7 @@
 /* request.c: settle what a request is for, and rebuild it from that alone. */
 #include "broker/pipeline/exchange.h"
 #include "broker/upstream/pool.h"
+#include "policy/ascii.h"
 
 enum {
 	METHOD_MAX_BYTES = 32
@@ -9,7 +10,7 @@ enum {
 /* Some servers act on these in place of the method or the path that was judged. */
 static const char *const overriding_fields[] = {
 	"X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override",
-	"X-Original-URL",         "X-Rewrite-URL",
+	"X-Original-URL",         "X-Rewrite-URL", NULL,
 };
 
 static const char *const dropped_fields[] = {
@@ -20,7 +21,27 @@ static const char *const dropped_fields[] = {
 	"Sec-WebSocket-Extensions",
 	/* A request's trailers come after the decision, so they are not sent on. */
 	"Trailer",
+	/* The real ones are the broker's to write; these are their spellings with "_". */
+	"Content-Length",
+	"Transfer-Encoding",
+	NULL,
 };
+
+/* As CGI and its heirs see a name: "_" and "-" are the same. */
+static bool is_among(const char *name, const char *const *names)
+{
+	for (; *names; names++) {
+		const char *known = *names;
+		size_t i = 0;
+
+		while (known[i] &&
+		       ascii_lower(known[i]) == (name[i] == '_' ? '-' : ascii_lower(name[i])))
+			i++;
+		if (!known[i] && !name[i])
+			return true;
+	}
+	return false;
+}
 
 static int refuse_malformed(struct exchange *exchange, const char *what)
 {
@@ -78,9 +99,8 @@ static int check_agreement(struct exchange *exchange)
 /* Servers differ on whether "get" is GET, and a rule must not. */
 static bool is_plain_method(const char *method)
 {
-	size_t len = strlen(method);
-
-	return len <= METHOD_MAX_BYTES && strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") == len;
+	return strlen(method) <= METHOD_MAX_BYTES &&
+	       ascii_is_all(slice_of(method), "ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
 }
 
 static int check_form(struct exchange *exchange)
@@ -98,12 +118,12 @@ static int check_form(struct exchange *exchange)
 			exchange, 403, "upgrade",
 			"the only upgrade that is passed on is a WebSocket's GET; ask "
 			"the operator for a tcp service");
-	for (size_t i = 0; i < COUNT_OF(overriding_fields); i++)
-		if (http_fields_get(&head->fields, overriding_fields[i]))
+	list_for_each (field, &head->fields)
+		if (is_among(field->name, overriding_fields))
 			return exchange_refuse(
 				exchange, 403, "override",
 				"the header %s is refused; send the real method and path",
-				overriding_fields[i]);
+				field->name);
 	return 0;
 }
 
@@ -142,14 +162,14 @@ struct http_head request_rebuild(struct exchange *exchange)
 		.target = target->query ? arena_printf(arena, "%s?%s", target->path, target->query)
 					: target->path,
 		.accepts_trailers = exchange->head->accepts_trailers,
-		.fields = http_fields_copy(arena, &exchange->head->fields),
 		.upgrade = exchange->head->upgrade ? "websocket" : NULL,
 		.has_length = exchange->head->has_length,
 		.length = exchange->head->length,
 	};
 
 	pool_address(arena, &route, &head);
-	for (size_t i = 0; i < COUNT_OF(dropped_fields); i++)
-		http_fields_remove(&head.fields, dropped_fields[i]);
+	list_for_each (field, &exchange->head->fields)
+		if (!is_among(field->name, dropped_fields))
+			http_fields_add(arena, &head.fields, field->name, field->value);
 	return head;
 }

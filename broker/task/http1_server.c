@@ -24,13 +24,9 @@ static bool may_become_tunnel(const struct http_head *request)
 
 static void start_request(struct server *server, struct stream *stream)
 {
-	struct visitor *visitor = server->visitor;
-
 	server->carrier.stream = stream;
-	stream->carrier = &visitor->job;
-	visitor_set_idle(visitor, false);
-	job_set_timeout(&visitor->job, 0);
-	pipeline_start(stream, &visitor->arrival);
+	stream->carrier = &server->visitor->job;
+	visitor_start_request(server->visitor, stream);
 }
 
 static int refuse_head(struct server *server, struct stream *stream, const struct error *why)
@@ -113,7 +109,7 @@ static void send_head(struct server *server)
 	if (!server->is_tcp)
 		http1_write_response(carrier->wire->out, &head, chunked);
 	if (tunnel)
-		http1_carrier_open_tunnel(carrier);
+		http1_carrier_open_tunnel(carrier, request);
 	else if (has_body)
 		carrier->writing = http1_body_of(&head, chunked, HTTP1_UNTIL_CLOSE);
 	server->head_sent = true;
@@ -150,7 +146,7 @@ static int serve_request(struct server *server, struct error *err)
 		return -1;
 	if (wire->writing != WIRE_BROKEN && server->head_sent &&
 	    http1_carrier_has_written(carrier) &&
-	    (!carrier->tunnel || stream->in.state != FLOW_OPEN))
+	    (!carrier->tunnel || stream->in.state != FLOW_OPEN || !stream->body_wanted))
 		return STEP_DONE;
 	if (!stream->owner || wire->writing == WIRE_BROKEN ||
 	    (!carrier->tunnel && !server->is_tcp && wire_is_deserted(wire)))
@@ -173,8 +169,7 @@ static int finish_request(struct server *server, int step, const struct error *w
 	if (step < 0 || closes)
 		return -1;
 	*server = (struct server){ visitor, { visitor->wire }, .between_requests = true };
-	visitor_set_idle(visitor, true);
-	job_set_timeout(&visitor->job, VISITOR_KEEP_ALIVE_MS);
+	visitor_rest(visitor);
 	job_wake(&visitor->job);
 	return 0;
 }

@@ -9,11 +9,7 @@ struct server {
 
 static void start_request(struct stream *stream, void *context)
 {
-	struct visitor *visitor = context;
-
-	visitor_set_idle(visitor, false);
-	job_set_timeout(&visitor->job, 0);
-	pipeline_start(stream, &visitor->arrival);
+	visitor_start_request(context, stream);
 }
 
 static int serve(struct server *server, struct error *err)
@@ -24,9 +20,7 @@ static int serve(struct server *server, struct error *err)
 		return -1;
 	if (!http2_is_idle(server->http2))
 		return 0;
-	if (!visitor->idle)
-		job_set_timeout(&visitor->job, VISITOR_KEEP_ALIVE_MS);
-	visitor_set_idle(visitor, true);
+	visitor_rest(visitor);
 	return visitor_check(visitor, err);
 }
 

@@ -25,13 +25,31 @@ void visitors_init(size_t max_connections)
 	max_visitors = max_connections;
 }
 
-void visitor_set_idle(struct visitor *visitor, bool idle)
+static void set_idle(struct visitor *visitor, bool idle)
 {
 	if (visitor->idle && !idle)
 		TAILQ_REMOVE(&idlers, visitor, next_idle);
 	if (!visitor->idle && idle)
 		TAILQ_INSERT_TAIL(&idlers, visitor, next_idle);
 	visitor->idle = idle;
+}
+
+void visitor_start_request(struct visitor *visitor, struct stream *stream)
+{
+	if (visitor->evicted && stream->in.head) { /* just in time: another will go instead */
+		visitor->evicted = false;
+		evicted_count--;
+	}
+	set_idle(visitor, false);
+	job_set_timeout(&visitor->job, 0);
+	pipeline_start(stream, &visitor->arrival);
+}
+
+void visitor_rest(struct visitor *visitor)
+{
+	if (!visitor->idle)
+		job_set_timeout(&visitor->job, VISITOR_KEEP_ALIVE_MS);
+	set_idle(visitor, true);
 }
 
 int visitor_check(const struct visitor *visitor, struct error *err)
@@ -80,7 +98,7 @@ static void run_closing(void *subject)
 		wire_wake_if_moved(wire);
 		return;
 	}
-	visitor_set_idle(visitor, false);
+	set_idle(visitor, false);
 	evicted_count -= visitor->evicted;
 	visitor_count--;
 	wire_free(wire);
@@ -90,7 +108,7 @@ static void run_closing(void *subject)
 
 void visitor_close(struct visitor *visitor)
 {
-	visitor_set_idle(visitor, true);
+	set_idle(visitor, true);
 	job_set_timeout(&visitor->job, LINGER_MS);
 	job_switch(&visitor->job, run_closing, visitor);
 }
@@ -118,7 +136,7 @@ static void admit(const struct listener *listener, int fd)
 	job_set_timeout(&visitor->job, VISITOR_GREETING_MS);
 	visitor->wire = wire_new(fd, &visitor->job);
 	read_local_address(fd, &visitor->arrival.socket);
-	visitor_set_idle(visitor, true);
+	set_idle(visitor, true);
 	listener->welcome(visitor);
 }
 

@@ -29,7 +29,10 @@ void visitors_init(size_t max_connections);
  */
 void visitors_listen(int fd, void (*welcome)(struct visitor *visitor));
 
-void visitor_set_idle(struct visitor *visitor, bool idle);
+/* Gives the stream to the pipeline, which keeps the time from now on. */
+void visitor_start_request(struct visitor *visitor, struct stream *stream);
+/* It has no request under way any more. */
+void visitor_rest(struct visitor *visitor);
 /* Fails if it has to go: with ENOBUFS to make room, or with ETIMEDOUT past its job's deadline. */
 int visitor_check(const struct visitor *visitor, struct error *err);
 /* Takes over the job, sends what is left and frees the visitor. */

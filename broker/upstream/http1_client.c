@@ -47,7 +47,7 @@ static int begin(struct http1_client *client, struct error *err)
 	if (http_method_is(stream->out.head, "CONNECT")) {
 		stream->in.head =
 			http_head_copy(&stream->arena, &(struct http_head){ .status = 200 });
-		http1_carrier_open_tunnel(&client->carrier);
+		http1_carrier_open_tunnel(&client->carrier, stream->out.head);
 		job_wake(stream->owner);
 		return 0;
 	}
@@ -81,7 +81,7 @@ static int receive_head(struct http1_client *client, struct error *err)
 	*stream->in.head = response.head;
 	client->closes |= response.head.closes;
 	if (response.head.status == 101 && stream->out.head->upgrade)
-		http1_carrier_open_tunnel(carrier);
+		http1_carrier_open_tunnel(carrier, stream->out.head);
 	else if (http_response_has_body(stream->out.head, &response.head))
 		carrier->reading =
 			http1_body_of(&response.head, response.chunked, HTTP1_UNTIL_CLOSE);
@@ -113,10 +113,9 @@ int http1_client_run(struct http1_client *client, struct error *err)
 		*err = stream->error;
 		return -1;
 	}
-	if (stream->in.state == FLOW_OPEN ||
-	    (carrier->tunnel && !http1_carrier_has_written(carrier)))
-		return STEP_WAITING;
-	return STEP_DONE;
+	bool still_writing = carrier->tunnel && carrier->wire->writing == WIRE_OPEN;
+
+	return stream->in.state == FLOW_OPEN || still_writing ? STEP_WAITING : STEP_DONE;
 }
 
 bool http1_client_can_go_on(const struct http1_client *client)
