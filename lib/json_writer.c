@@ -94,6 +94,14 @@ void json_put_strings(struct buffer *out, const char *key, const struct strings 
 	json_close_list(out);
 }
 
+void json_put_pairs(struct buffer *out, const char *key, const struct pairs *pairs)
+{
+	json_open_map(out, key);
+	list_for_each (pair, pairs)
+		json_put_text(out, pair->key, pair->value);
+	json_close_map(out);
+}
+
 void json_put_u64(struct buffer *out, const char *key, uint64_t value)
 {
 	begin_value(out, key);

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "lib/buffer.h"
-#include "lib/list.h"
-#include "lib/node.h"
+#include "lib/fields.h"
 
 void json_open_map(struct buffer *out, const char *key);
 void json_close_map(struct buffer *out);
@@ -18,6 +17,7 @@ void json_close_list(struct buffer *out);
 void json_put_text(struct buffer *out, const char *key, const char *text);
 void json_put_slice(struct buffer *out, const char *key, struct slice text);
 void json_put_strings(struct buffer *out, const char *key, const struct strings *list);
+void json_put_pairs(struct buffer *out, const char *key, const struct pairs *pairs);
 void json_put_u64(struct buffer *out, const char *key, uint64_t value);
 void json_put_i64(struct buffer *out, const char *key, int64_t value);
 void json_put_bool(struct buffer *out, const char *key, bool value);

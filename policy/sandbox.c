@@ -65,7 +65,7 @@ static FIELD_READER(read_narrowing)
 static const struct field limit_fields[] = { LIMIT_FIELDS };
 static const struct shape limits_shape = SHAPE(struct limits, limit_fields, UNKNOWN_REFUSED);
 
-static const struct choice grants[] = {
+const struct choice sandbox_grant_names[] = {
 	{ "privileged", GRANT_PRIVILEGED },
 	{ "pid-namespace", GRANT_PID_NAMESPACE },
 	{ "host-ipc", GRANT_HOST_IPC },
@@ -97,7 +97,7 @@ static const struct field sandbox_fields[] = {
 	{ "execute", read_narrowing, AT(execute), 0, EACH(read_absolute_path) },
 	{ "protect", read_each, AT(protect), 0, EACH(read_workspace_path) },
 	{ "keep", read_each, AT(keep), 0, EACH(read_kept) },
-	{ "grant", read_choice_set, AT(grants), 0, grants },
+	{ "grant", read_choice_set, AT(grants), 0, sandbox_grant_names },
 	{ "waive", read_choice_set, AT(waivers), 0, waivers },
 };
 

@@ -22,6 +22,8 @@ enum sandbox_grant {
 	GRANT_FORTRUN_FOLDERS = 1 << 8,  /* fortrun-folders */
 };
 
+extern const struct choice sandbox_grant_names[];
+
 /* Layers that a task may start without, on a host that cannot give them. */
 enum sandbox_waiver {
 	WAIVE_LANDLOCK = 1 << 0, /* landlock */

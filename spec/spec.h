@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "hooks/lifecycle.h"
 #include "lib/fields.h"
 #include "spec/resources.h"
 #include "spec/seccomp.h"
@@ -42,7 +43,11 @@ struct spec_scheduler {
 };
 
 struct spec_io_priority {
-	int class;
+	enum {
+		IO_CLASS_REALTIME = 1,
+		IO_CLASS_BEST_EFFORT,
+		IO_CLASS_IDLE
+	} class;
 	uint32_t priority;
 };
 
@@ -55,7 +60,7 @@ struct spec_process {
 	struct strings args, env;
 	const char *cwd;
 	struct spec_capabilities *capabilities;
-	struct {
+	struct spec_rlimits {
 		LIST(struct spec_rlimit);
 	} rlimits;
 	bool no_new_privileges;
@@ -76,27 +81,23 @@ struct spec_id_mappings {
 	LIST(struct spec_id_mapping);
 };
 
+struct file_id {
+	dev_t device;
+	ino_t inode;
+};
+
 struct spec_mount {
 	const char *destination, *type, *source;
 	struct strings options;
 	struct spec_id_mappings uid_mappings, gid_mappings;
-	/* Not from config.json: if set, the source must still be the file that was judged. */
-	dev_t source_device;
-	ino_t source_inode;
+	/* The rest is set by a plan, never by config.json. */
+	struct file_id judged; /* if set, the source must still be this file */
+	uint64_t rights;       /* what Landlock allows on and below the mount */
+	bool idmap_optional;
 };
 
 struct spec_mounts {
 	LIST(struct spec_mount);
-};
-
-struct spec_hook {
-	const char *path;
-	struct strings args, env;
-	struct maybe_i64 timeout;
-};
-
-struct spec_hook_list {
-	LIST(struct spec_hook);
 };
 
 struct spec_hooks {
@@ -116,7 +117,7 @@ struct spec_namespaces {
 struct spec_device {
 	const char *path;
 	int type; /* S_IFCHR, S_IFBLK or S_IFIFO */
-	int64_t major, minor;
+	uint32_t major, minor;
 	struct maybe_u64 file_mode;
 	uint32_t uid, gid;
 };
