@@ -2,6 +2,7 @@
 runtime_libruntime_a_SOURCES += \
 	runtime/steering.c runtime/steering.h \
 	runtime/transparent.c runtime/transparent.h \
+	runtime/trust.c runtime/trust.h \
 	runtime/trust_certificate.c runtime/trust_certificate.h \
 	runtime/trust_keystore.c runtime/trust_keystore.h
 

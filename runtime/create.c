@@ -1,0 +1,276 @@
+/* create.c: plan a container, record it, and see its init through to "created". */
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "lib/clock.h"
+#include "runtime/authority.h"
+#include "runtime/init.h"
+#include "runtime/intel_rdt.h"
+#include "runtime/labels.h"
+#include "runtime/lifecycle.h"
+#include "runtime/log.h"
+#include "runtime/network.h"
+#include "runtime/notify.h"
+#include "runtime/rootfs/source.h"
+#include "runtime/self.h"
+#include "runtime/userns.h"
+#include "runtime/warden/warden.h"
+#include "spec/process.h"
+
+struct creation {
+	const struct runtime *runtime;
+	struct planned planned;
+	struct container container;
+	struct launch launch;
+	struct init_context init;
+	struct warden_handle warden;
+};
+
+static int find_mount_id(const char *path, uint64_t *id, struct error *err)
+{
+	struct statx status;
+
+	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0)
+		return error_errno(err, "root %s", path);
+	*id = status.stx_mnt_id;
+	return 0;
+}
+
+int lifecycle_record(const struct runtime *runtime, const char *id, const struct planned *planned,
+		     const char *notify_socket, struct container *container, struct error *err)
+{
+	const struct plan *plan = &planned->plan;
+	const struct spec *spec = &plan->spec;
+	uint64_t host_mount_id = 0;
+	struct error ignored;
+
+	if ((!spec_find_namespace(spec, CLONE_NEWNS) &&
+	     find_mount_id(spec->root.path, &host_mount_id, err) < 0) ||
+	    container_claim(runtime, id, container, err) < 0)
+		return -1;
+	container->bundle = planned->bundle;
+	container->rootfs = spec->root.path;
+	container->created = arena_strdup(runtime->arena, clock_timestamp().text);
+	container->annotations = spec->annotations;
+	container->cgroup = planned->cgroup;
+	container->has_hooks = spec->hooks.poststart.count || spec->hooks.poststop.count;
+	container->owns_pid_namespace = spec_creates_namespace(spec, CLONE_NEWPID);
+	container->host_mount_id = host_mount_id;
+	container->rdt_group = intel_rdt_own_group(runtime->arena, spec->os.intel_rdt, id);
+	container->notify_socket = notify_socket;
+	container->policy = arena_strndup(runtime->arena, planned->policy.snapshot.ptr,
+					  planned->policy.snapshot.len);
+	if (plan->warden) {
+		container->task = plan->warden->identity.task;
+		container->data_dir = planned->config.data_dir;
+		container->guards = plan->guards;
+		container->services = plan->services;
+	}
+	if (container_save(container, planned->config_text, err) == 0)
+		return 0;
+	container_remove(container, &ignored);
+	return -1;
+}
+
+/* Open for both reading and writing, so that init never sees end-of-file. */
+static int make_fifo(const struct container *container, const char *name, struct error *err)
+{
+	int fd = mkfifoat(container->dir_fd, name, 0600) < 0
+			 ? -1
+			 : openat(container->dir_fd, name, O_RDWR | O_CLOEXEC);
+
+	return fd < 0 ? error_errno(err, "make %s/%s", container->path, name) : fd;
+}
+
+static int start_warden(struct creation *creation, struct error *err)
+{
+	const struct planned *planned = &creation->planned;
+	struct arena *arena = creation->runtime->arena;
+	auto_close int broker_fd = self_open_broker(arena, err);
+
+	if (broker_fd < 0 ||
+	    (planned->plan.services.trust &&
+	     authority_load(arena, planned->config.data_dir, broker_fd, &creation->init.ca_pem,
+			    err) < 0) ||
+	    warden_spawn(planned, &creation->container, broker_fd, &creation->warden, err) < 0)
+		return -1;
+	creation->init.warden_channel = creation->warden.channel;
+	if (creation->container.owns_pid_namespace)
+		creation->init.warden_pidfd = creation->warden.pidfd;
+	return 0;
+}
+
+static int prepare_from_outside(const struct launch *launch, struct error *err)
+{
+	const struct container *container = launch->container;
+	const struct spec *spec = &launch->plan->spec;
+
+	if (network_move_devices(&spec->os.net_devices, launch->pidfd, launch->pid, err) < 0 ||
+	    intel_rdt_add(launch->arena, spec->os.intel_rdt, container->id, launch->pid, true,
+			  err) < 0 ||
+	    container_run_hooks(container, &spec->hooks.prestart, "prestart", STATUS_CREATED,
+				launch->pid, err) < 0 ||
+	    container_run_hooks(container, &spec->hooks.create_runtime, "createRuntime",
+				STATUS_CREATED, launch->pid, err) < 0)
+		return -1;
+	return channel_send(launch->channel, CHANNEL_ANSWER, 0, NULL, err);
+}
+
+static int answer_with(const struct launch *launch, int opened, struct error *err)
+{
+	auto_close int fd = opened;
+
+	return fd < 0 ? -1 : channel_send_fd(launch->channel, CHANNEL_ANSWER, fd, err);
+}
+
+static int open_source(const struct launch *launch, size_t index, struct error *err)
+{
+	const struct spec_mounts *mounts = &launch->plan->spec.mounts;
+
+	if (index >= mounts->count)
+		return error_set(err, EPROTO, "there is no mount %zu", index);
+	if (answer_with(launch, source_open(launch->arena, &mounts->items[index], launch->pid, err),
+			err) < 0)
+		return error_wrap(err, "mount %s", mounts->items[index].destination);
+	return 0;
+}
+
+static int serve_init(struct launch *launch, const struct channel_message *message, void *context,
+		      struct error *err)
+{
+	struct creation *creation = context;
+	const struct plan *plan = launch->plan;
+
+	switch (message->type) {
+	case CHANNEL_HELLO:
+		if (container_record_init(launch->container, launch->pid, err) < 0)
+			return -1;
+		return cgroup_settle(launch->container->cgroup, err);
+	case CHANNEL_OPEN_SOURCE:
+		return open_source(launch, (size_t)message->value, err);
+	case CHANNEL_INNER_USERNS:
+		return answer_with(launch, userns_make(&plan->inner_uids, &plan->inner_gids, err),
+				   err);
+	case CHANNEL_PREPARE:
+		return prepare_from_outside(launch, err);
+	default:
+		return warden_hand(&creation->warden, message, err);
+	}
+}
+
+static int fork_init(struct creation *creation, struct error *err)
+{
+	const struct container *container = &creation->container;
+	auto_close int start_fd = make_fifo(container, CONTAINER_FIFO_CREATING, err);
+	auto_close int report_fd =
+		start_fd < 0 ? -1 : make_fifo(container, CONTAINER_FIFO_REPORT, err);
+
+	creation->init.start_fd = start_fd;
+	creation->init.report_fd = report_fd;
+	return report_fd < 0 ? -1
+			     : launch_fork(&creation->launch, init_launch, &creation->init, err);
+}
+
+/* The warden's receipt is the last thing that can fail, so a failed create leaves none. */
+static int commit(struct creation *creation, struct error *err)
+{
+	const struct container *container = &creation->container;
+	struct launch *launch = &creation->launch;
+
+	if (renameat(container->dir_fd, CONTAINER_FIFO_CREATING, container->dir_fd,
+		     CONTAINER_FIFO_CREATED) < 0)
+		return error_errno(err, "write %s", container->path);
+	if (launch_publish(launch, err) < 0)
+		return -1;
+	if ((launch->plan->warden &&
+	     warden_adopt(&creation->warden, launch->pid, launch->pidfd, err) < 0) ||
+	    channel_send(launch->channel, CHANNEL_ANSWER, 0, NULL, err) < 0) {
+		if (launch->options->pid_file)
+			unlink(launch->options->pid_file);
+		return -1;
+	}
+	return 0;
+}
+
+static int build(struct creation *creation, struct error *err)
+{
+	struct container *container = &creation->container;
+	struct plan *plan = &creation->planned.plan;
+
+	if ((container->notify_socket && notify_add_to_plan(container, plan, err) < 0) ||
+	    cgroup_create(container->cgroup, &plan->spec.os.resources, err) < 0 ||
+	    (plan->warden && start_warden(creation, err) < 0) ||
+	    launch_prepare(&creation->launch, creation->runtime, err) < 0 ||
+	    fork_init(creation, err) < 0 ||
+	    launch_serve(&creation->launch, serve_init, creation, err) < 0)
+		return -1;
+	return commit(creation, err);
+}
+
+/* Podman sets these itself, and then counts the descriptors among those that it passes. */
+static void announce_listen_fds(struct arena *arena, const struct create_options *options,
+				struct strings *env)
+{
+	if (!options->listen_fds || spec_env_get(env, "LISTEN_FDS"))
+		return;
+	spec_env_set(arena, env, "LISTEN_FDS", arena_printf(arena, "%u", options->listen_fds));
+	spec_env_set(arena, env, "LISTEN_PID", "1");
+	if (options->listen_names)
+		spec_env_set(arena, env, "LISTEN_FDNAMES", options->listen_names);
+}
+
+int lifecycle_create(const struct runtime *runtime, const char *id,
+		     const struct create_options *options, struct started *started,
+		     struct error *err)
+{
+	struct creation creation = {
+		.runtime = runtime,
+		.container = NO_CONTAINER,
+		.launch = NO_LAUNCH,
+		.init = { .policy = &creation.planned.policy,
+			  .warden_pidfd = -1,
+			  .warden_channel = -1 },
+		.warden = NO_WARDEN,
+	};
+	struct plan *plan = &creation.planned.plan;
+	struct launch *launch = &creation.launch;
+	struct spec_process no_process = { .cwd = "/" };
+	struct error ignored;
+
+	if (container_check_id(id, err) < 0 ||
+	    planner_run(runtime, id, options->bundle, options->launch.passed_fds, &creation.planned,
+			err) < 0)
+		return -1;
+	if (!plan->spec.process) /* that is an error only once it is started */
+		plan->spec.process = &no_process;
+	if (slice_of(plan->spec.os.mount_label).len && !labels_host_has_selinux()) {
+		log_warning("linux.mountLabel: this host has no SELinux, so it is left out");
+		plan->spec.os.mount_label = NULL;
+	}
+	if (!plan->landlock_abi && self_protect(runtime, err) < 0)
+		return -1;
+	announce_listen_fds(runtime->arena, options, &plan->spec.process->env);
+	launch->arena = runtime->arena;
+	launch->container = &creation.container;
+	launch->options = &options->launch;
+	launch->plan = plan;
+	launch->process = plan->spec.process;
+
+	int result = lifecycle_record(runtime, id, &creation.planned, options->notify_socket,
+				      &creation.container, err);
+
+	if (result == 0 && build(&creation, err) < 0) {
+		launch_abort(launch);
+		warden_abort(&creation.warden, err);
+		lifecycle_destroy(&creation.container, &ignored);
+		result = -1;
+	}
+	if (result == 0)
+		*started = (struct started){ launch->pid, take_fd(&launch->terminal_fd) };
+	launch_close(launch);
+	warden_release(&creation.warden);
+	container_close(&creation.container);
+	return result;
+}

@@ -1,0 +1,273 @@
+#include "runtime/init.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdnoreturn.h>
+#include <sys/prctl.h>
+
+#include "lib/landlock.h"
+#include "runtime/namespaces.h"
+#include "runtime/network.h"
+#include "runtime/process.h"
+#include "runtime/procfs.h"
+#include "runtime/rootfs/accounts.h"
+#include "runtime/rootfs/file.h"
+#include "runtime/rootfs/mount_fd.h"
+#include "runtime/rootfs/rules.h"
+#include "runtime/rootfs/target.h"
+#include "runtime/terminal.h"
+#include "runtime/transparent.h"
+#include "runtime/trust.h"
+#include "runtime/tuning.h"
+
+/* A file can be made only by an id that the namespace maps. Capabilities survive this, since the
+ * ids that we leave are not the namespace's root. */
+static int take_mapped_ids(const struct launch *launch, struct error *err)
+{
+	const struct spec_user *user = &launch->process->user;
+
+	if (!spec_find_namespace(&launch->plan->spec, CLONE_NEWUSER))
+		return 0;
+	if (setresgid(0, 0, 0) < 0 && setresgid(user->gid, user->gid, user->gid) < 0)
+		return error_errno(err, "linux.gidMappings maps neither gid 0 nor %u", user->gid);
+	if (setresuid(0, 0, 0) < 0 && setresuid(user->uid, user->uid, user->uid) < 0)
+		return error_errno(err, "linux.uidMappings maps neither uid 0 nor %u", user->uid);
+	return prctl(PR_SET_DUMPABLE, 0) < 0 ? error_errno(err, "become non-dumpable") : 0;
+}
+
+static int set_names(const struct spec *spec, struct error *err)
+{
+	struct slice host = slice_of(spec->hostname);
+	struct slice domain = slice_of(spec->domainname);
+
+	if (host.len && sethostname(host.ptr, host.len) < 0)
+		return error_errno(err, "set the hostname");
+	if (domain.len && setdomainname(domain.ptr, domain.len) < 0)
+		return error_errno(err, "set the domainname");
+	return 0;
+}
+
+static int set_up_network(const struct launch *launch, const struct init_context *context,
+			  struct packet_fds *broker_sockets, struct error *err)
+{
+	const struct plan *plan = launch->plan;
+	struct packet_fds anchors = { 0 };
+
+	if (!spec_creates_namespace(&plan->spec, CLONE_NEWNET))
+		return 0;
+
+	auto_close int netlink = network_open(err);
+
+	if (netlink < 0 || (!plan->loopback_down && network_set_loopback(netlink, true, err) < 0))
+		return -1;
+	if (plan->transparent &&
+	    (transparent_open(context->policy, broker_sockets, &anchors, err) < 0 ||
+	     channel_send(launch->channel, CHANNEL_ANCHORS, 0, &anchors, err) < 0))
+		return -1;
+	return plan->warden ? channel_send_fd(launch->channel, CHANNEL_NETLINK, netlink, err) : 0;
+}
+
+/* What the plan generates: the broker's socket, accounts and files. */
+static int furnish_root(const struct launch *launch, const struct init_context *context,
+			struct rootfs *rootfs, const struct packet_fds *network_sockets,
+			struct error *err)
+{
+	const struct plan *plan = launch->plan;
+
+	if (!plan->generated_dir)
+		return 0;
+	if (rootfs_file_prepare(rootfs, err) < 0)
+		return -1;
+
+	auto_close int socket_fd =
+		rootfs_file_listen(rootfs, strrchr(TASK_BROKER_SOCKET, '/') + 1, err);
+
+	if (socket_fd < 0 ||
+	    channel_send_fd(launch->channel, CHANNEL_BROKER_SOCKETS, socket_fd, err) < 0)
+		return -1;
+	if (network_sockets->count &&
+	    channel_send(launch->channel, CHANNEL_BROKER_SOCKETS, 0, network_sockets, err) < 0)
+		return -1;
+	list_for_each (file, &plan->files)
+		if (rootfs_file_cover(rootfs, file->key, slice_of(file->value), err) < 0)
+			return -1;
+	if (plan->services.trust && trust_install(rootfs, context->ca_pem, err) < 0)
+		return -1;
+	return plan->home ? accounts_provide(rootfs, err) : 0;
+}
+
+static int add_console(const struct launch *launch, struct rootfs *rootfs, int *terminal_fd,
+		       struct error *err)
+{
+	if (!launch->process->terminal)
+		return 0;
+	*terminal_fd = terminal_open(launch, rootfs->fd, err);
+	if (*terminal_fd < 0 || rootfs->dev_is_bound)
+		return *terminal_fd < 0 ? -1 : 0;
+
+	auto_close int target = target_open(rootfs, "/dev/console", S_IFREG, err);
+	auto_close int bound = target < 0 ? -1 : mount_fd_bind(*terminal_fd, target, 0, err);
+
+	return bound < 0 ? error_wrap(err, "mount /dev/console") : 0;
+}
+
+/* One that cannot be made is reported when it is entered, with the cause. */
+static void make_working_folder(struct rootfs *rootfs, const char *path)
+{
+	struct error ignored;
+	auto_close int fd = resolve_or_make(rootfs, path, S_IFDIR, &ignored);
+}
+
+/* Both come after the mounts and before the pivot, while the root can still be written. */
+static int run_create_hooks(const struct launch *launch, const struct rootfs *rootfs,
+			    struct error *err)
+{
+	const struct spec *spec = &launch->plan->spec;
+
+	if ((spec->hooks.prestart.count || spec->hooks.create_runtime.count ||
+	     spec->os.net_devices.count || spec->os.intel_rdt) &&
+	    channel_ask(launch->channel, CHANNEL_PREPARE, err) < 0)
+		return -1;
+	if (spec->hooks.create_container.count && fchdir(rootfs->fd) < 0)
+		return error_errno(err, "enter the root");
+	return container_run_hooks(launch->container, &spec->hooks.create_container,
+				   "createContainer", STATUS_CREATED, getpid(), err);
+}
+
+static int build_container(struct launch *launch, const struct init_context *context,
+			   struct rootfs *rootfs, int *terminal_fd, struct error *err)
+{
+	const struct spec *spec = &launch->plan->spec;
+	struct packet_fds network_sockets = { 0 };
+
+	umask(0);
+	if (namespaces_enter_cgroup(spec, err) < 0 || rootfs_open(rootfs, err) < 0 ||
+	    take_mapped_ids(launch, err) < 0 || set_names(spec, err) < 0 ||
+	    set_up_network(launch, context, &network_sockets, err) < 0 ||
+	    rootfs_mount_all(rootfs, err) < 0 || rootfs_add_devices(rootfs, err) < 0 ||
+	    add_console(launch, rootfs, terminal_fd, err) < 0 ||
+	    furnish_root(launch, context, rootfs, &network_sockets, err) < 0)
+		return -1;
+	make_working_folder(rootfs, launch->process->cwd);
+	umask(0022);
+	if (run_create_hooks(launch, rootfs, err) < 0 ||
+	    procfs_set_sysctls(launch->proc_fd, &spec->os.sysctl, err) < 0 ||
+	    rootfs_finish(rootfs, err) < 0)
+		return -1;
+	return rootfs_enter(rootfs, launch->options->no_pivot, err);
+}
+
+/* Lets /dev/stdout be opened again where it is a file, as far as the descriptor itself goes. */
+static void allow_standard_streams(const struct rootfs *rootfs)
+{
+	struct error ignored;
+	struct stat status;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (fstat(fd, &status) < 0 || S_ISDIR(status.st_mode) || S_ISSOCK(status.st_mode))
+			continue;
+		rules_allow(rootfs, fd,
+			    (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY
+				    ? LANDLOCK_READ_FILE
+				    : LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE,
+			    &ignored);
+	}
+}
+
+static int equip_warden(const struct launch *launch, const struct rootfs *rootfs, struct error *err)
+{
+	if (!launch->plan->warden)
+		return 0;
+	if (launch->ruleset_fd >= 0) {
+		allow_standard_streams(rootfs);
+		if (channel_send_fd(launch->channel, CHANNEL_RULESET, launch->ruleset_fd, err) < 0)
+			return -1;
+	}
+	return channel_send_fd(launch->channel, CHANNEL_STDERR, STDERR_FILENO, err);
+}
+
+static int enter_inner_user_namespace(const struct launch *launch, struct error *err)
+{
+	if (!launch->plan->inner_uids.count)
+		return 0;
+
+	auto_close int fd = channel_ask_fd(launch->channel, CHANNEL_INNER_USERNS, 0, err);
+
+	if (fd >= 0 && setns(fd, CLONE_NEWUSER) < 0)
+		return error_errno(err, "enter the task's user namespace");
+	return fd < 0 ? -1 : 0;
+}
+
+/* "create" has returned, so a failure goes to "start", or else to the container's own stderr. */
+static noreturn void await_start(const struct launch *launch, const struct init_context *context,
+				 const char *program)
+{
+	struct error err = { 0 };
+	char go;
+
+	close(launch->channel);
+	close(launch->container->dir_fd);
+	if (TEMP_FAILURE_RETRY(read(context->start_fd, &go, 1)) != 1)
+		_exit(EXIT_FAILURE);
+	if (container_run_hooks(launch->container, &launch->plan->spec.hooks.start_container,
+				"startContainer", STATUS_CREATED, getpid(), &err) < 0)
+		_exit(write(context->report_fd, &err, sizeof(err)) < 0 ? 2 : EXIT_FAILURE);
+	process_execute(launch, program, &err);
+	dprintf(STDERR_FILENO, "fortrun: %s\n", err.text);
+	_exit(err.code == ENOENT ? 127 : 126);
+}
+
+static int run_init(struct launch *launch, const struct init_context *context, struct error *err)
+{
+	/* Holding the folder holds its lock, so a delete waits for us even if create is killed. */
+	const int keep[] = { context->start_fd, context->report_fd, launch->container->dir_fd };
+	struct rootfs rootfs = {
+		.arena = launch->arena,
+		.plan = launch->plan,
+		.cgroup = launch->container->cgroup,
+		.channel = launch->channel,
+		.proc_fd = launch->proc_fd,
+		.ruleset_fd = -1,
+	};
+	const char *program;
+	int terminal_fd = -1;
+
+	if (launch->plan->landlock_abi) {
+		launch->ruleset_fd = rootfs.ruleset_fd =
+			landlock_new(launch->plan->landlock_abi, err);
+		if (launch->ruleset_fd < 0)
+			return -1;
+	}
+	if (build_container(launch, context, &rootfs, &terminal_fd, err) < 0 ||
+	    process_settle(launch, &rootfs, terminal_fd, err) < 0 ||
+	    equip_warden(launch, &rootfs, err) < 0 || enter_inner_user_namespace(launch, err) < 0 ||
+	    process_confine(launch, keep, COUNT_OF(keep), &program, err) < 0 ||
+	    channel_ask(launch->channel, CHANNEL_READY, err) < 0)
+		return -1;
+	await_start(launch, context, program);
+}
+
+/* Only a process inside a PID namespace can make one below it, so that takes one more helper. */
+static int move_below_warden(struct launch *launch, int warden_pidfd, struct error *err)
+{
+	if (setns(warden_pidfd, CLONE_NEWPID) < 0)
+		return error_errno(err, "join the warden's PID namespace");
+	return launch_hand_over(launch, 0, CHANNEL_HELPER, err);
+}
+
+int init_launch(struct launch *launch, void *opaque, struct error *err)
+{
+	struct init_context *context = opaque;
+	uint64_t to_clone;
+
+	close_fd(&context->warden_channel);
+	if (tuning_apply_privileged(launch->proc_fd, launch->process, err) < 0)
+		return -1;
+	if (context->warden_pidfd >= 0 && move_below_warden(launch, context->warden_pidfd, err) < 0)
+		return -1;
+	if (namespaces_enter(launch, &to_clone, err) < 0 ||
+	    launch_hand_over(launch, to_clone, CHANNEL_HELLO, err) < 0)
+		return -1;
+	return run_init(launch, context, err);
+}

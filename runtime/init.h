@@ -1,0 +1,15 @@
+/* init.h: a container's first process, from the runtime's fork to its program's execve. */
+#pragma once
+
+#include "runtime/launch.h"
+
+struct init_context {
+	const struct policy *policy;
+	struct slice ca_pem;     /* the broker's authority, if the plan trusts it */
+	int warden_pidfd;        /* whose PID namespace the container's is nested in; or -1 */
+	int warden_channel;      /* the runtime's end, which is not ours to keep; or -1 */
+	int start_fd, report_fd; /* the two fifos */
+};
+
+/* A helper for launch_fork; "context" is a struct init_context. */
+int init_launch(struct launch *launch, void *context, struct error *err);

@@ -1,0 +1,69 @@
+/* launch.h: one process on its way into a container, for create and for exec.
+ *
+ *   runtime ── helper ── process
+ *
+ * The helper joins namespaces and clones the process with CLONE_PARENT, so that the runtime is its
+ * parent and the caller inherits it. Both talk to the runtime over one channel. */
+#pragma once
+
+#include "runtime/channel.h"
+#include "runtime/container.h"
+#include "runtime/seccomp/program.h"
+
+struct launch_options {
+	const char *pid_file;
+	const char *console_socket;
+	const char *pidfd_socket;
+	unsigned passed_fds; /* 3 and up */
+	bool keeps_terminal; /* the caller relays the terminal itself, and needs no console socket
+			      */
+	bool no_pivot, no_new_keyring;
+	bool while_paused; /* exec: waits for the resume */
+};
+
+struct launch {
+	struct arena *arena;
+	struct container *container;
+	const struct launch_options *options;
+	const struct plan *plan;
+	struct spec_process *process;
+	struct filter_program filter;
+	struct cgroup_entry cgroup;
+	int proc_fd;
+	int ruleset_fd; /* Landlock's, or -1 */
+	int channel;    /* this side's end */
+
+	/* What the runtime learns: */
+	pid_t helpers[2];
+	pid_t pid;
+	int pidfd;
+	int terminal_fd; /* the pty's master, if it is kept */
+};
+
+#define auto_launch SCOPED(launch_close)
+#define NO_LAUNCH                                                                      \
+	{                                                                              \
+		.cgroup.clone_fd = -1, .proc_fd = -1, .ruleset_fd = -1, .channel = -1, \
+		.pidfd = -1, .terminal_fd = -1                                         \
+	}
+
+/* All that the children need. Fill in the first five members beforehand. */
+int launch_prepare(struct launch *launch, const struct runtime *runtime, struct error *err);
+/* Forks. "helper" runs in the child, and returns only to have its failure reported. */
+int launch_fork(struct launch *launch,
+		int (*helper)(struct launch *launch, void *context, struct error *err),
+		void *context, struct error *err);
+/* In a helper: returns only in a new child of the runtime's, which has said "hello". */
+int launch_hand_over(struct launch *launch, uint64_t new_namespaces, enum channel_type hello,
+		     struct error *err);
+
+/* Serves the channel until the process is ready, without answering that. Messages that concern
+ * only one of create and exec go to "handle", whose descriptors are closed afterwards. */
+typedef int launch_handler(struct launch *launch, const struct channel_message *message,
+			   void *context, struct error *err);
+int launch_serve(struct launch *launch, launch_handler *handle, void *context, struct error *err);
+/* The pid file and the pidfd socket. */
+int launch_publish(const struct launch *launch, struct error *err);
+/* After a failure: ends and reaps every child. */
+void launch_abort(struct launch *launch);
+void launch_close(struct launch *launch);

@@ -1,0 +1,50 @@
+#include "runtime/spawn.h"
+
+#include <linux/sched.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+/* Being born in a cgroup avoids a wait of many milliseconds for moving there. */
+static long clone_into(uint64_t flags, int cgroup_fd)
+{
+	struct clone_args args = {
+		.flags = flags | CLONE_INTO_CGROUP,
+		.exit_signal = flags & CLONE_PARENT ? 0 : SIGCHLD,
+		.cgroup = (unsigned)cgroup_fd,
+	};
+
+	return syscall(SYS_clone3, &args, sizeof(args));
+}
+
+pid_t spawn(uint64_t flags, const struct cgroup_entry *entry, struct error *err)
+{
+	long pid = entry && entry->clone_fd >= 0 ? clone_into(flags, entry->clone_fd) : -1;
+	bool cloned_into = pid >= 0;
+
+	/* clone3 may be filtered, and it fails at the group's process limit where moving does not.
+	 */
+	if (!cloned_into)
+		pid = syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+	if (pid < 0)
+		return error_errno(err, flags & ~(uint64_t)CLONE_PARENT ? "make new namespaces"
+									: "fork");
+	err->code = 0;
+	if (pid == 0 && entry && cgroup_entry_join(entry, cloned_into, err) < 0 && !err->code)
+		err->code = EIO;
+	return (pid_t)pid;
+}
+
+int spawn_shell_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+int spawn_wait(pid_t pid)
+{
+	int status = 0;
+
+	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+		return EXIT_FAILURE;
+	return spawn_shell_status(status);
+}

@@ -1,0 +1,218 @@
+/* broker.c: start the task's broker at its first connection, and again after it has died. */
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "runtime/privileges.h"
+#include "runtime/spawn.h"
+#include "runtime/syscalls.h"
+#include "runtime/warden/state.h"
+
+enum {
+	BROKER_MEMORY_BYTES = 256 * 1024 * 1024,
+	BROKER_PIDS = 16,
+	BROKER_FILES = 4096,
+	RESTART_PAUSE_MS = 250, /* at least this long from one start to the next */
+	FIRST_SPARE_FD = BROKER_FD_SOCKETS + PACKET_MAX_FDS + 1,
+};
+
+static int seal_brief(struct slice brief, struct error *err)
+{
+	auto_close int fd = memfd_create("brief", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd < 0 || file_write_all(fd, brief) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
+	    fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
+		return error_errno(err, "write the broker's brief");
+	return take_fd(&fd);
+}
+
+/* Each moves out of the way first, since one may sit where another is to go. */
+static int place_descriptors(const struct broker *broker, int *link, int brief, int *executable,
+			     struct error *err)
+{
+	int fds[FIRST_SPARE_FD] = { [BROKER_FD_LINK] = *link, [BROKER_FD_BRIEF] = brief };
+	int end = BROKER_FD_SOCKETS + (int)broker->socket_count;
+
+	for (size_t i = 0; i < broker->socket_count; i++)
+		fds[BROKER_FD_SOCKETS + i] = broker->sockets[i].fd;
+	*executable = fcntl(broker->executable_fd, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
+	for (int fd = BROKER_FD_LINK; fd < end; fd++)
+		fds[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
+	for (int fd = BROKER_FD_LINK; fd < end; fd++)
+		if (dup2(fds[fd], fd) < 0)
+			return error_errno(err, "pass the broker its descriptors");
+	*link = BROKER_FD_LINK;
+	return sys_close_all(end, executable, 1) < 0 ? error_errno(err, "close descriptors") : 0;
+}
+
+static int become_broker(const struct warden *warden, int *link, struct error *err)
+{
+	const struct spec_user user = { warden->plan->broker_id, warden->plan->broker_id };
+	int brief = seal_brief(warden->planned->brief, err);
+	struct rlimit files;
+	int executable;
+
+	if (brief < 0 || place_descriptors(&warden->broker, link, brief, &executable, err) < 0)
+		return -1;
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max = MIN(files.rlim_max, BROKER_FILES);
+	if (setrlimit(RLIMIT_NOFILE, &files) < 0 ||
+	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0 ||
+	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return error_errno(err, "limit the broker");
+	if (privileges_drop(&user, NULL, false, err) < 0)
+		return -1;
+	sys_reset_signals();
+	fexecve(executable, (char *const[]){ (char[]){ "fort-broker" }, NULL },
+		(char *const[]){ NULL });
+	return error_errno(err, "run fort-broker");
+}
+
+static pid_t spawn_in_cgroup(const struct warden *warden, struct error *err)
+{
+	struct cgroup_entry entry;
+
+	if (cgroup_create_broker(warden->cgroup, BROKER_MEMORY_BYTES, BROKER_PIDS, err) < 0 ||
+	    cgroup_entry_open(warden->cgroup, CGROUP_BROKER, &entry, err) < 0)
+		return -1;
+
+	pid_t pid = spawn(0, &entry, err);
+
+	cgroup_entry_close(&entry);
+	return pid;
+}
+
+static int start(struct warden *warden, struct error *err)
+{
+	struct broker *broker = &warden->broker;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "make the broker's link");
+
+	pid_t pid = spawn_in_cgroup(warden, err);
+
+	if (pid == 0) {
+		struct link_request failure = { .type = LINK_FAILURE };
+
+		if (!err->code)
+			become_broker(warden, &ends[1], err);
+		slice_copy(slice_of(err->text), failure.detail, sizeof(failure.detail));
+		packet_send(ends[1], &failure, sizeof(failure), NULL);
+		_exit(EXIT_FAILURE);
+	}
+	close(ends[1]);
+	broker->link = (struct source){ ends[0], link_serve };
+	if (pid < 0) {
+		link_close(warden);
+		return -1;
+	}
+	broker->pid = pid;
+	if (fcntl(ends[0], F_SETFL, O_NONBLOCK) < 0 ||
+	    loop_watch(warden, &broker->link, EPOLLIN, err) < 0)
+		broker_dismiss(warden);
+	return 0;
+}
+
+/* So that clients fail at once, and do not wait for a broker that will not come. */
+static void turn_away(const struct broker *broker)
+{
+	enum {
+		MAX_AT_ONCE = 4096
+	};
+	char unused;
+
+	for (size_t i = 0; i < broker->socket_count; i++) {
+		for (int n = 0; n < MAX_AT_ONCE; n++) {
+			auto_close int peer =
+				accept4(broker->sockets[i].fd, NULL, NULL, SOCK_CLOEXEC);
+
+			if (peer < 0 && (errno != EOPNOTSUPP ||
+					 recv(broker->sockets[i].fd, &unused, 1, MSG_DONTWAIT) < 0))
+				break;
+		}
+	}
+}
+
+static void rest(struct warden *warden, const char *reason, const char *detail)
+{
+	struct broker *broker = &warden->broker;
+
+	if (detail)
+		warden_record(warden, &(struct receipt){ .kind = "broker",
+							 .outcome = "denied",
+							 .reason = reason,
+							 .detail = detail });
+	/* One that cannot get started would leave its clients waiting for ever. */
+	if (broker->gave_up || clock_uptime_ms() < broker->started_ms + RESTART_PAUSE_MS)
+		turn_away(broker);
+	broker->resume_ms = broker->started_ms + RESTART_PAUSE_MS;
+}
+
+static void on_connection(struct warden *warden, __attribute__((unused)) struct source *source,
+			  __attribute__((unused)) uint32_t events)
+{
+	struct broker *broker = &warden->broker;
+	struct error err;
+
+	for (size_t i = 0; i < broker->socket_count; i++)
+		loop_ignore(warden, &broker->sockets[i]);
+	broker->started_ms = clock_uptime_ms();
+	broker->gave_up = false;
+	if (start(warden, &err) < 0)
+		rest(warden, "broker-failed", err.text);
+}
+
+int broker_listen(struct warden *warden, struct error *err)
+{
+	for (size_t i = 0; i < warden->broker.socket_count; i++) {
+		struct source *socket = &warden->broker.sockets[i];
+
+		socket->handle = on_connection;
+		if (loop_watch(warden, socket, EPOLLIN, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void broker_dismiss(struct warden *warden)
+{
+	link_close(warden);
+	if (warden->broker.pid)
+		kill(warden->broker.pid, SIGKILL);
+}
+
+void broker_reaped(struct warden *warden, int wait_status)
+{
+	auto_arena struct arena arena = { 0 };
+	struct broker *broker = &warden->broker;
+
+	broker->pid = 0;
+	if (broker->link.fd >= 0)
+		link_serve(warden, &broker->link, EPOLLIN); /* its last words */
+	link_close(warden);
+	/* The broker shared these, and could have made our accept block. */
+	for (size_t i = 0; i < broker->socket_count; i++)
+		fcntl(broker->sockets[i].fd, F_SETFL, O_NONBLOCK);
+	rest(warden, "broker-died",
+	     broker->gave_up ? NULL
+			     : arena_printf(&arena,
+					    "the broker ended with status %d; the next connection "
+					    "starts another",
+					    spawn_shell_status(wait_status)));
+}
+
+void broker_tick(struct warden *warden, uint64_t now_ms)
+{
+	struct error ignored;
+
+	if (!warden->broker.resume_ms || warden->broker.resume_ms > now_ms)
+		return;
+	warden->broker.resume_ms =
+		broker_listen(warden, &ignored) < 0 ? now_ms + RESTART_PAUSE_MS : 0;
+}

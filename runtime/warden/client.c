@@ -1,0 +1,114 @@
+/* client.c: the runtime's side of the talk with a warden. */
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "runtime/spawn.h"
+#include "runtime/syscalls.h"
+#include "runtime/unix_socket.h"
+#include "runtime/warden/request.h"
+#include "runtime/warden/warden.h"
+
+int warden_hand(const struct warden_handle *warden, const struct channel_message *message,
+		struct error *err)
+{
+	return channel_send(warden->channel, message->type, 0, &message->fds, err);
+}
+
+static int await_answer(int channel, struct channel_message *answer, struct error *err)
+{
+	if (channel_receive(channel, answer, err) == 0)
+		return 0;
+	return err->code == ECONNRESET
+		       ? error_set(err, ESRCH, "container not running: its warden has ended")
+		       : -1;
+}
+
+int warden_adopt(const struct warden_handle *warden, pid_t pid, int pidfd, struct error *err)
+{
+	struct channel_message answer;
+
+	if (channel_send(warden->channel, CHANNEL_READY, pid, &(struct packet_fds){ { pidfd }, 1 },
+			 err) < 0)
+		return -1;
+	return await_answer(warden->channel, &answer, err);
+}
+
+void warden_abort(struct warden_handle *warden, struct error *err)
+{
+	struct channel_message unused;
+	struct error own;
+
+	if (!warden->pid)
+		return;
+	if (sys_wait_readable(warden->channel, 0) &&
+	    channel_receive(warden->channel, &unused, &own) < 0 && own.code != ECONNRESET)
+		*err = own;
+	kill(warden->pid, SIGKILL);
+	spawn_wait(warden->pid);
+	warden->pid = 0;
+}
+
+void warden_release(struct warden_handle *warden)
+{
+	close_fd(&warden->pidfd);
+	close_fd(&warden->channel);
+}
+
+static int call(const struct container *container, const struct warden_request *request, int fd,
+		struct channel_message *answer, struct error *err)
+{
+	auto_close int peer =
+		unix_socket_connect(container->dir_fd, WARDEN_SOCKET, SOCK_SEQPACKET, err);
+
+	if (peer < 0 || packet_send(peer, request, sizeof(*request),
+				    &(struct packet_fds){ { fd }, fd >= 0 }) < 0)
+		return error_set(err, ESRCH, "container not running: its warden has ended");
+	return await_answer(peer, answer, err);
+}
+
+int warden_begin(const struct container *container, struct error *err)
+{
+	struct channel_message answer;
+
+	return call(container, &(struct warden_request){ WARDEN_BEGIN }, -1, &answer, err);
+}
+
+int warden_get_ruleset(const struct container *container, int *ruleset_fd, struct error *err)
+{
+	struct channel_message answer;
+
+	if (call(container, &(struct warden_request){ WARDEN_GET_RULESET }, -1, &answer, err) < 0)
+		return -1;
+	*ruleset_fd = answer.fds.count ? answer.fds.fds[0] : -1;
+	return 0;
+}
+
+int warden_admit(const struct container *container, const struct spec_process *process,
+		 int listener, struct error *err)
+{
+	struct warden_request request = { WARDEN_ADMIT, process->user.uid };
+	struct channel_message answer;
+
+	slice_copy(slice_of(process->args.items[0]), request.program, sizeof(request.program));
+	return call(container, &request, listener, &answer, err);
+}
+
+int warden_note_limits(const struct container *container, const struct limits *limits,
+		       struct error *err)
+{
+	struct channel_message answer;
+
+	return call(container, &(struct warden_request){ WARDEN_NOTE_LIMITS, .limits = *limits },
+		    -1, &answer, err);
+}
+
+/* Its pidfd would not do: a warden cannot finish exiting until the caller has reaped init. */
+void warden_await_exit(const struct container *container, int timeout_ms)
+{
+	struct error ignored;
+	auto_close int peer =
+		unix_socket_connect(container->dir_fd, WARDEN_SOCKET, SOCK_SEQPACKET, &ignored);
+
+	if (peer >= 0)
+		sys_wait_readable(peer, timeout_ms);
+}

@@ -1,0 +1,109 @@
+/* state.h: what a warden knows, and the parts that make it up.
+ *
+ * One loop serves everything. The task chooses when its handlers run, but not what they read: the
+ * only bytes of the task's that the warden sees are registers and one socket address. */
+#pragma once
+
+#include <sys/epoll.h>
+
+#include "ledger/writer.h"
+#include "lib/broker_link.h"
+#include "runtime/warden/warden.h"
+
+struct warden;
+struct source;
+
+typedef void source_handler(struct warden *warden, struct source *source, uint32_t events);
+
+/* A descriptor that the loop watches. */
+struct source {
+	int fd;
+	source_handler *handle;
+};
+
+enum {
+	LINK_BATCH = 32
+};
+
+struct broker {
+	int executable_fd;
+	struct source sockets[PACKET_MAX_FDS + 1];
+	size_t socket_count;
+	pid_t pid; /* 0 while none runs */
+	struct source link;
+	uint64_t started_ms;
+	uint64_t resume_ms; /* when to listen again after a failure, or 0 */
+	bool gave_up;       /* it has said why it cannot start */
+	struct pending_reply {
+		struct link_reply reply;
+		int fd;
+	} replies[LINK_BATCH];
+	size_t reply_count, replies_sent;
+	unsigned secret_readers; /* that are still running */
+};
+
+struct warden {
+	const struct planned *planned;
+	const struct plan_warden *plan;
+	const struct cgroup *cgroup;
+	struct ledger_writer *ledger;
+	int epoll_fd;
+
+	pid_t init_pid; /* as the host knows it */
+	struct source init, signals, control, netlink;
+	int ruleset_fd, stderr_fd;
+	bool begun, finished;
+	const char *end_reason; /* why we stopped the task, or NULL */
+
+	struct limits limits;
+	uint64_t term_at_ms, kill_at_ms; /* or 0 */
+	struct cgroup_watch watch;
+	struct source watch_sources[CGROUP_WATCH_FDS];
+	struct cgroup_hits recorded;
+	bool told_of_pids, told_of_memory;
+
+	struct broker broker;
+};
+
+/* loop.c */
+int loop_watch(const struct warden *warden, struct source *source, uint32_t events,
+	       struct error *err);
+void loop_ignore(const struct warden *warden, const struct source *source);
+/* For sources that come and go. The first takes the descriptor, even if it fails. */
+int loop_add(const struct warden *warden, int fd, source_handler *handle, struct error *err);
+void loop_remove(const struct warden *warden, struct source *source);
+void loop_run(struct warden *warden);
+
+/* record.c */
+int record_start(struct warden *warden, struct error *err);
+void record_end(struct warden *warden);
+
+/* requests.c */
+source_handler requests_accept;
+
+/* calls.c */
+int calls_add_listener(const struct warden *warden, int listener, struct error *err);
+
+/* limits.c */
+int limits_watch(struct warden *warden, struct error *err);
+void limits_check(struct warden *warden);
+/* TERM now, and KILL after a grace. */
+void limits_stop_task(struct warden *warden, const char *reason);
+void limits_kill_task(struct warden *warden);
+void limits_tick(struct warden *warden, uint64_t now_ms);
+/* A receipt that cannot be written stops the task: it must not go on unrecorded. */
+void warden_record(struct warden *warden, const struct receipt *receipt);
+
+/* broker.c */
+int broker_listen(struct warden *warden, struct error *err);
+/* Ends a broker that broke the rules of the link. */
+void broker_dismiss(struct warden *warden);
+void broker_reaped(struct warden *warden, int wait_status);
+void broker_tick(struct warden *warden, uint64_t now_ms);
+
+/* link.c */
+source_handler link_serve;
+void link_close(struct warden *warden);
+
+/* secret.c: returns the descriptor on which the value will arrive, or sets errno. */
+int secret_fetch(struct warden *warden, uint32_t index);

@@ -1,0 +1,201 @@
+/* warden.c: a warden's life, from the runtime's fork to the task's end. */
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdnoreturn.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "runtime/spawn.h"
+#include "runtime/syscalls.h"
+#include "runtime/unix_socket.h"
+#include "runtime/warden/request.h"
+#include "runtime/warden/state.h"
+
+static void on_init_exit(struct warden *warden, __attribute__((unused)) struct source *source,
+			 __attribute__((unused)) uint32_t events)
+{
+	warden->finished = true;
+}
+
+static void on_signal(struct warden *warden, struct source *source,
+		      __attribute__((unused)) uint32_t events)
+{
+	struct signalfd_siginfo info;
+	int status;
+
+	if (read(source->fd, &info, sizeof(info)) == sizeof(info) && info.ssi_signo == SIGTERM)
+		limits_stop_task(warden, "stopped");
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		if (pid == warden->broker.pid)
+			broker_reaped(warden, status);
+		else if (warden->broker.secret_readers)
+			warden->broker.secret_readers--;
+	}
+}
+
+/* Callers read our streams to their end, and kill our process group. */
+static int leave_caller(const int *keep, size_t keep_count, struct error *err)
+{
+	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	struct rlimit files;
+
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (null_fd < 0 || dup2(null_fd, fd) < 0)
+			return error_errno(err, "open /dev/null");
+	if (sys_close_all(STDERR_FILENO + 1, keep, keep_count) < 0 || setsid() < 0 ||
+	    chdir("/") < 0 || prctl(PR_SET_NAME, "fort-warden") < 0 ||
+	    getrlimit(RLIMIT_NOFILE, &files) < 0)
+		return error_errno(err, "leave the caller");
+	files.rlim_cur = files.rlim_max; /* one for each exec */
+	setrlimit(RLIMIT_NOFILE, &files);
+	umask(0022);
+	return 0;
+}
+
+static int open_for_business(struct warden *warden, int dir_fd, struct error *err)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGCHLD);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	warden->signals =
+		(struct source){ signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC), on_signal };
+	warden->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (warden->signals.fd < 0 || warden->epoll_fd < 0)
+		return error_errno(err, "start the warden's loop");
+	warden->control =
+		(struct source){ unix_socket_listen(dir_fd, WARDEN_SOCKET, SOCK_SEQPACKET, err),
+				 requests_accept };
+	if (warden->control.fd < 0 || loop_watch(warden, &warden->control, EPOLLIN, err) < 0 ||
+	    loop_watch(warden, &warden->signals, EPOLLIN, err) < 0 || limits_watch(warden, err) < 0)
+		return -1;
+	return ledger_writer_open(warden->planned->config.data_dir, &warden->plan->identity,
+				  &warden->ledger, err);
+}
+
+static int take_descriptors(struct warden *warden, const struct channel_message *message,
+			    struct error *err)
+{
+	const struct packet_fds *fds = &message->fds;
+	struct broker *broker = &warden->broker;
+	int first = fds->count ? fds->fds[0] : -1;
+
+	switch (message->type) {
+	case CHANNEL_BROKER_SOCKETS:
+		for (size_t i = 0;
+		     i < fds->count && broker->socket_count < COUNT_OF(broker->sockets); i++)
+			broker->sockets[broker->socket_count++].fd = fds->fds[i];
+		return 0;
+	case CHANNEL_ANCHORS:
+		return 0;
+	case CHANNEL_NETLINK:
+		warden->netlink.fd = first;
+		return 0;
+	case CHANNEL_RULESET:
+		warden->ruleset_fd = first;
+		return 0;
+	case CHANNEL_STDERR:
+		warden->stderr_fd = first;
+		return 0;
+	case CHANNEL_LISTENER:
+		return calls_add_listener(warden, first, err);
+	case CHANNEL_READY:
+		warden->init_pid = message->value;
+		warden->init = (struct source){ first, on_init_exit };
+		return loop_watch(warden, &warden->init, EPOLLIN, err);
+	default:
+		return error_set(err, EPROTO, "the warden got message %d", message->type);
+	}
+}
+
+static int adopt_init(struct warden *warden, int channel, struct error *err)
+{
+	struct channel_message message = { 0 };
+
+	while (!warden->init_pid)
+		if (channel_receive(channel, &message, err) < 0 ||
+		    take_descriptors(warden, &message, err) < 0)
+			return -1;
+	if (broker_listen(warden, err) < 0 || record_start(warden, err) < 0)
+		return -1;
+	/* If create is gone, init will see that too, and its end is recorded as any other. */
+	channel_send(channel, CHANNEL_ANSWER, 0, NULL, err);
+	return 0;
+}
+
+static noreturn void run(const struct planned *planned, int dir_fd, int broker_fd, int channel)
+{
+	const int keep[] = { dir_fd, broker_fd, channel };
+	struct warden warden = {
+		.planned = planned,
+		.plan = planned->plan.warden,
+		.cgroup = planned->cgroup,
+		.limits = planned->plan.warden->limits,
+		.netlink.fd = -1,
+		.ruleset_fd = -1,
+		.stderr_fd = -1,
+		.broker = { .executable_fd = broker_fd, .link.fd = -1 },
+	};
+	struct error err = { 0 };
+
+	if (leave_caller(keep, COUNT_OF(keep), &err) < 0 ||
+	    open_for_business(&warden, dir_fd, &err) < 0 ||
+	    adopt_init(&warden, channel, &err) < 0) {
+		channel_send_error(channel, &err);
+		_exit(EXIT_FAILURE);
+	}
+	close(channel);
+	close(dir_fd); /* and with it our share of create's lock */
+	loop_run(&warden);
+	limits_check(&warden);
+	if (!spec_creates_namespace(&planned->plan.spec, CLONE_NEWPID))
+		limits_kill_task(&warden);
+	record_end(&warden);
+	/* Before the control socket closes, which is what delete waits for. */
+	ledger_writer_free(warden.ledger);
+	_exit(EXIT_SUCCESS);
+}
+
+int warden_spawn(const struct planned *planned, const struct container *container, int broker_fd,
+		 struct warden_handle *warden, struct error *err)
+{
+	struct cgroup_entry entry;
+	int ends[2];
+
+	if (channel_open(ends, err) < 0)
+		return -1;
+	warden->channel = ends[0];
+
+	auto_close int wardens_end = ends[1];
+
+	if (cgroup_entry_open(container->cgroup, CGROUP_WARDEN, &entry, err) < 0)
+		return -1;
+
+	/* A task in an existing PID namespace cannot be nested, and the warden has to see it. */
+	pid_t pid = spawn(container->owns_pid_namespace ? CLONE_NEWPID : 0, &entry, err);
+
+	if (pid == 0 && err->code) {
+		channel_send_error(wardens_end, err);
+		_exit(EXIT_FAILURE);
+	}
+	if (pid == 0)
+		run(planned, container->dir_fd, broker_fd, wardens_end);
+	cgroup_entry_close(&entry);
+	if (pid < 0 && err->code == EPERM)
+		return error_set(err, EPERM,
+				 "a task needs root, or a user namespace with subordinate ids; "
+				 "use Podman, or run under \"podman unshare\"");
+	if (pid < 0)
+		return error_wrap(err, "start the warden");
+	warden->pid = pid;
+	warden->pidfd = pidfd_open(pid, 0);
+	return warden->pidfd < 0 ? error_errno(err, "pidfd_open") : 0;
+}
