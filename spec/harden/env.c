@@ -17,7 +17,14 @@ static const char *const proxy_variables[] = {
 /* For clients that bring their own list of authorities. */
 static const struct pair trust_variables[] = {
 	{ "SSL_CERT_FILE", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "AWS_CA_BUNDLE", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "CARGO_HTTP_CAINFO", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "CURL_CA_BUNDLE", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "GIT_SSL_CAINFO", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "PIP_CERT", TASK_FORT_DIR "/ca-bundle.pem" },
 	{ "REQUESTS_CA_BUNDLE", TASK_FORT_DIR "/ca-bundle.pem" },
+	{ "DENO_CERT", TASK_FORT_DIR "/ca.pem" },
 	{ "NODE_EXTRA_CA_CERTS", TASK_FORT_DIR "/ca.pem" },
 };
 
