@@ -9,7 +9,7 @@ AM_CFLAGS = $(FORT_CFLAGS)
 AM_LDFLAGS = $(FORT_LDFLAGS)
 
 # The archives that programs and tests share, in link order. A unit test gets LDADD by default.
-BASE_LIBS = hooks/libhooks.a policy/libpolicy.a ledger/libledger.a lib/libfort.a
+BASE_LIBS = hooks/libhooks.a keeper/libkeeper.a policy/libpolicy.a ledger/libledger.a lib/libfort.a
 BASE_SYSTEM_LIBS = $(YAJL_LIBS) $(YAML_LIBS) $(SODIUM_LIBS)
 LDADD = runtime/libruntime.a spec/libspec.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS) $(SECCOMP_LIBS) \
 	$(CAP_LIBS) $(CMOCKA_LIBS)
@@ -27,6 +27,7 @@ TESTS = $(check_PROGRAMS)
 include lib/local.mk
 include policy/local.mk
 include ledger/local.mk
+include keeper/local.mk
 include hooks/local.mk
 include spec/local.mk
 include runtime/local.mk

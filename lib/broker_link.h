@@ -22,6 +22,11 @@ enum {
 	BROKER_FD_SOCKETS = 5,
 };
 
+enum {
+	BROKER_ID = 65533, /* its uid and gid, unless the task has that one */
+	BROKER_MEMORY_BYTES = 256 * 1024 * 1024,
+};
+
 enum link_request_type {
 	LINK_RECEIPT = 1,
 	LINK_SECRET,

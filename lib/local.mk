@@ -3,6 +3,7 @@ lib_libfort_a_SOURCES = \
 	lib/arena.c lib/arena.h \
 	lib/broker_link.h \
 	lib/buffer.c lib/buffer.h \
+	lib/child.c lib/child.h \
 	lib/clock.c lib/clock.h \
 	lib/der.c lib/der.h \
 	lib/error.c lib/error.h \
@@ -17,6 +18,7 @@ lib_libfort_a_SOURCES = \
 	lib/packet.c lib/packet.h \
 	lib/path.c lib/path.h \
 	lib/scope.h \
+	lib/sealed.c lib/sealed.h \
 	lib/secret_file.c lib/secret_file.h \
 	lib/sha1.c lib/sha1.h \
 	lib/slice.c lib/slice.h \

@@ -57,7 +57,6 @@ runtime_libruntime_a_SOURCES = \
 	runtime/warden/record.c \
 	runtime/warden/request.h \
 	runtime/warden/requests.c \
-	runtime/warden/secret.c \
 	runtime/warden/state.h \
 	runtime/warden/warden.c runtime/warden/warden.h
 

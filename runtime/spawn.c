@@ -3,7 +3,6 @@
 #include <linux/sched.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 /* Being born in a cgroup avoids a wait of many milliseconds for moving there. */
 static long clone_into(uint64_t flags, int cgroup_fd)
@@ -33,18 +32,4 @@ pid_t spawn(uint64_t flags, const struct cgroup_entry *entry, struct error *err)
 	if (pid == 0 && entry && cgroup_entry_join(entry, cloned_into, err) < 0 && !err->code)
 		err->code = EIO;
 	return (pid_t)pid;
-}
-
-int spawn_shell_status(int wait_status)
-{
-	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}
-
-int spawn_wait(pid_t pid)
-{
-	int status = 0;
-
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
-		return EXIT_FAILURE;
-	return spawn_shell_status(status);
 }

@@ -1,76 +1,30 @@
 /* broker.c: start the task's broker at its first connection, and again after it has died. */
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
+#include "keeper/start.h"
 #include "lib/clock.h"
-#include "lib/file.h"
-#include "runtime/privileges.h"
 #include "runtime/spawn.h"
-#include "runtime/syscalls.h"
 #include "runtime/warden/state.h"
 
 enum {
-	BROKER_MEMORY_BYTES = 256 * 1024 * 1024,
 	BROKER_PIDS = 16,
-	BROKER_FILES = 4096,
 	RESTART_PAUSE_MS = 250, /* at least this long from one start to the next */
-	FIRST_SPARE_FD = BROKER_FD_SOCKETS + PACKET_MAX_FDS + 1,
 };
 
-static int seal_brief(struct slice brief, struct error *err)
+static noreturn void become_broker(const struct warden *warden, int link_fd)
 {
-	auto_close int fd = memfd_create("brief", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	struct broker_start start = {
+		.executable_fd = warden->broker.executable_fd,
+		.brief = warden->planned->brief,
+		.id = warden->plan->broker_id,
+		.fd_count = warden->broker.socket_count,
+	};
 
-	if (fd < 0 || file_write_all(fd, brief) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
-	    fcntl(fd, F_ADD_SEALS, F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE) < 0)
-		return error_errno(err, "write the broker's brief");
-	return take_fd(&fd);
-}
-
-/* Each moves out of the way first, since one may sit where another is to go. */
-static int place_descriptors(const struct broker *broker, int *link, int brief, int *executable,
-			     struct error *err)
-{
-	int fds[FIRST_SPARE_FD] = { [BROKER_FD_LINK] = *link, [BROKER_FD_BRIEF] = brief };
-	int end = BROKER_FD_SOCKETS + (int)broker->socket_count;
-
-	for (size_t i = 0; i < broker->socket_count; i++)
-		fds[BROKER_FD_SOCKETS + i] = broker->sockets[i].fd;
-	*executable = fcntl(broker->executable_fd, F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-	for (int fd = BROKER_FD_LINK; fd < end; fd++)
-		fds[fd] = fcntl(fds[fd], F_DUPFD_CLOEXEC, FIRST_SPARE_FD);
-	for (int fd = BROKER_FD_LINK; fd < end; fd++)
-		if (dup2(fds[fd], fd) < 0)
-			return error_errno(err, "pass the broker its descriptors");
-	*link = BROKER_FD_LINK;
-	return sys_close_all(end, executable, 1) < 0 ? error_errno(err, "close descriptors") : 0;
-}
-
-static int become_broker(const struct warden *warden, int *link, struct error *err)
-{
-	const struct spec_user user = { warden->plan->broker_id, warden->plan->broker_id };
-	int brief = seal_brief(warden->planned->brief, err);
-	struct rlimit files;
-	int executable;
-
-	if (brief < 0 || place_descriptors(&warden->broker, link, brief, &executable, err) < 0)
-		return -1;
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max = MIN(files.rlim_max, BROKER_FILES);
-	if (setrlimit(RLIMIT_NOFILE, &files) < 0 ||
-	    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
-		return error_errno(err, "limit the broker");
-	if (privileges_drop(&user, NULL, false, err) < 0)
-		return -1;
-	sys_reset_signals();
-	fexecve(executable, (char *const[]){ (char[]){ "fort-broker" }, NULL },
-		(char *const[]){ NULL });
-	return error_errno(err, "run fort-broker");
+	for (size_t i = 0; i < start.fd_count; i++)
+		start.fds[i] = warden->broker.sockets[i].fd;
+	broker_become(&start, link_fd);
 }
 
 static pid_t spawn_in_cgroup(const struct warden *warden, struct error *err)
@@ -97,15 +51,10 @@ static int start(struct warden *warden, struct error *err)
 
 	pid_t pid = spawn_in_cgroup(warden, err);
 
-	if (pid == 0) {
-		struct link_request failure = { .type = LINK_FAILURE };
-
-		if (!err->code)
-			become_broker(warden, &ends[1], err);
-		slice_copy(slice_of(err->text), failure.detail, sizeof(failure.detail));
-		packet_send(ends[1], &failure, sizeof(failure), NULL);
-		_exit(EXIT_FAILURE);
-	}
+	if (pid == 0 && err->code)
+		broker_give_up(ends[1], err);
+	if (pid == 0)
+		become_broker(warden, ends[1]);
 	close(ends[1]);
 	broker->link = (struct source){ ends[0], link_serve };
 	if (pid < 0) {

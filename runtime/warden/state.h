@@ -6,8 +6,8 @@
 
 #include <sys/epoll.h>
 
+#include "keeper/link.h"
 #include "ledger/writer.h"
-#include "lib/broker_link.h"
 #include "runtime/warden/warden.h"
 
 struct warden;
@@ -34,12 +34,9 @@ struct broker {
 	uint64_t started_ms;
 	uint64_t resume_ms; /* when to listen again after a failure, or 0 */
 	bool gave_up;       /* it has said why it cannot start */
-	struct pending_reply {
-		struct link_reply reply;
-		int fd;
-	} replies[LINK_BATCH];
+	struct keeper_reply replies[LINK_BATCH];
 	size_t reply_count, replies_sent;
-	unsigned secret_readers; /* that are still running */
+	struct keeper keeper;
 };
 
 struct warden {
@@ -104,6 +101,3 @@ void broker_tick(struct warden *warden, uint64_t now_ms);
 /* link.c */
 source_handler link_serve;
 void link_close(struct warden *warden);
-
-/* secret.c: returns the descriptor on which the value will arrive, or sets errno. */
-int secret_fetch(struct warden *warden, uint32_t index);

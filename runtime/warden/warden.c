@@ -34,23 +34,18 @@ static void on_signal(struct warden *warden, struct source *source,
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
 		if (pid == warden->broker.pid)
 			broker_reaped(warden, status);
-		else if (warden->broker.secret_readers)
-			warden->broker.secret_readers--;
+		else if (warden->broker.keeper.secret_readers)
+			warden->broker.keeper.secret_readers--;
 	}
 }
 
 /* Callers read our streams to their end, and kill our process group. */
 static int leave_caller(const int *keep, size_t keep_count, struct error *err)
 {
-	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct rlimit files;
 
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (null_fd < 0 || dup2(null_fd, fd) < 0)
-			return error_errno(err, "open /dev/null");
-	if (sys_close_all(STDERR_FILENO + 1, keep, keep_count) < 0 || setsid() < 0 ||
-	    chdir("/") < 0 || prctl(PR_SET_NAME, "fort-warden") < 0 ||
-	    getrlimit(RLIMIT_NOFILE, &files) < 0)
+	if (child_detach() < 0 || sys_close_all(STDERR_FILENO + 1, keep, keep_count) < 0 ||
+	    prctl(PR_SET_NAME, "fort-warden") < 0 || getrlimit(RLIMIT_NOFILE, &files) < 0)
 		return error_errno(err, "leave the caller");
 	files.rlim_cur = files.rlim_max; /* one for each exec */
 	setrlimit(RLIMIT_NOFILE, &files);
@@ -142,7 +137,9 @@ static noreturn void run(const struct planned *planned, int dir_fd, int broker_f
 		.netlink.fd = -1,
 		.ruleset_fd = -1,
 		.stderr_fd = -1,
-		.broker = { .executable_fd = broker_fd, .link.fd = -1 },
+		.broker = { .executable_fd = broker_fd,
+			    .link.fd = -1,
+			    .keeper = { &planned->secrets, planned->config.data_dir } },
 	};
 	struct error err = { 0 };
 

@@ -2,12 +2,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "lib/broker_link.h"
 #include "spec/check.h"
 #include "spec/harden/steps.h"
-
-enum {
-	BROKER_ID = TASK_NOBODY - 1
-};
 
 void harden_note(const struct hardening *job, const char *layer, const char *why, const char *what,
 		 ...)

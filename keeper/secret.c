@@ -1,21 +1,18 @@
-/* secret.c: read a secret for the broker, which may not read it itself.
- *
- * A short-lived child does the reading, so that no secret enters the warden and no slow command
- * holds it up. */
+#include "keeper/secret.h"
+
 #include <signal.h>
 #include <stddef.h>
 #include <stdnoreturn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "lib/broker_link.h"
+#include "lib/child.h"
 #include "lib/file.h"
+#include "lib/packet.h"
 #include "lib/secret_file.h"
-#include "runtime/spawn.h"
-#include "runtime/syscalls.h"
-#include "runtime/warden/state.h"
 
 enum {
-	MAX_READERS = 32,
 	TIME_LIMIT_S = 30,
 };
 
@@ -26,19 +23,17 @@ static int run_command(const struct strings *command, struct buffer *value, stru
 	if (pipe2(output, O_CLOEXEC) < 0)
 		return error_errno(err, "make a pipe");
 
-	pid_t pid = spawn(0, NULL, err);
+	pid_t pid = fork();
 
 	if (pid == 0) {
-		/* Callers differ in what environment they give a runtime; a command gets the same.
-		 */
-		clearenv();
-		setenv("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", 1);
 		if (dup2(output[1], STDOUT_FILENO) >= 0)
-			execvp(command->items[0], (char *const *)command->items);
+			child_run_command(command->items);
 		_exit(127);
 	}
+	if (pid < 0)
+		return error_errno(err, "fork");
 	close(output[1]);
-	if (pid < 0 || file_read_fd(output[0], command->items[0], value, err) < 0)
+	if (file_read_fd(output[0], command->items[0], value, err) < 0)
 		return -1;
 
 	int status = spawn_wait(pid);
@@ -80,26 +75,18 @@ static noreturn void read_and_send(const struct secret_source *source, int reply
 	end_group(0);
 }
 
-int secret_fetch(struct warden *warden, uint32_t index)
+int secret_fetch(const struct secret_source *source)
 {
-	struct error err;
 	int ends[2];
 
-	errno = EAGAIN;
-	if (warden->broker.secret_readers >= MAX_READERS ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return -1;
 
 	auto_close int brokers_end = ends[0];
 	auto_close int readers_end = ends[1];
-	pid_t pid = spawn(0, NULL, &err);
+	pid_t pid = fork();
 
 	if (pid == 0)
-		read_and_send(&warden->planned->secrets.items[index], readers_end);
-	if (pid < 0) {
-		errno = err.code;
-		return -1;
-	}
-	warden->broker.secret_readers++;
-	return take_fd(&brokers_end);
+		read_and_send(source, readers_end);
+	return pid < 0 ? -1 : take_fd(&brokers_end);
 }

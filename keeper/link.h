@@ -1,0 +1,31 @@
+/* link.h: the trusted end of lib/broker_link.h.
+ *
+ * A broker's keeper is whoever started it: a task's warden, or a process with one errand for it.
+ * The broker parses hostile bytes, so none of its messages is trusted. */
+#pragma once
+
+#include "ledger/receipt.h"
+#include "lib/broker_link.h"
+#include "policy/secret.h"
+
+struct keeper {
+	const struct secret_sources *secrets;
+	const char *data_dir;
+	unsigned secret_readers; /* children that have not been reaped */
+};
+
+struct keeper_reply {
+	struct link_reply reply;
+	int fd; /* goes with it; -1 if none does */
+};
+
+/* 1 with a well-formed request and its file, which is -1 if none came; 0 if nothing is waiting; -1
+ * if the broker is gone or has broken the rules. */
+int keeper_receive(int link_fd, struct link_request *request, int *file_fd);
+/* Points into the request. */
+struct receipt keeper_receipt(const struct link_request *request);
+/* Serves what every keeper serves alike. False for any other request, and for a bad one. */
+bool keeper_serve(struct keeper *keeper, const struct link_request *request,
+		  struct keeper_reply *reply);
+/* Closes the reply's descriptor once it is sent. Sets errno on failure. */
+int keeper_send(int link_fd, struct keeper_reply *reply);

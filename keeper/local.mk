@@ -1,0 +1,5 @@
+noinst_LIBRARIES += %D%/libkeeper.a
+%C%_libkeeper_a_SOURCES = \
+	%D%/link.c %D%/link.h \
+	%D%/secret.c %D%/secret.h \
+	%D%/start.c %D%/start.h
