@@ -98,7 +98,7 @@ int api_set_secret(const struct config *config, const char *name, const char *pa
 {
 	auto_arena struct arena arena = { 0 };
 	auto_buffer struct buffer row = row_new(name);
-	const char *path;
+	const char *path = "";
 
 	if (api_find_secret(&arena, config, name, part, &path, err) < 0)
 		return -1;

@@ -1,8 +1,8 @@
 /* credential.h: add a managed credential to a request, and keep it out of the answer.
  *
  * The pipeline comes here only for a request that is allowed and has its receipt, and sends the
- * result only to the service's own endpoint. A kind of credential is one file and one row in
- * credential.c. Errors reach the task and the receipts, so they never hold a secret.
+ * result only to the service's own endpoint. A kind of credential is a function of kind.h and a row
+ * in credential.c. Errors reach the task and the receipts, so they never hold a secret.
  *
  * A kind may wait for a secret (broker/secret.h), the body (broker/spool.h) or a request of its own
  * (broker/upstream/fetch.h). A request can be given up at any moment, so what several share, such
@@ -23,17 +23,22 @@ struct credential_use {
 	struct http_head *request;   /* as it will be sent: its fields and target may be edited */
 	struct spool *body;
 
-	/* The kind's own. They start zeroed. */
-	struct secret_read secret;
-	void *state;
+	/* This folder's own. They start zeroed. */
+	struct secret_read secrets[3];
+	struct token_wait *token;
+	struct filter *filter;
 };
+
+/* Whether the request would trade the credential for a token. It must then be refused. */
+bool credential_would_mint(const struct credential *credential, const struct host *host,
+			   const char *method, const struct target *target);
 
 /* Removes the credentials that the task sent. "credential" is NULL where the service has none. */
 void credential_strip(struct arena *arena, const struct credential *credential,
 		      struct http_head *request);
 
 /* A step, called until it is done. On failure nothing is sent: the task gets a 413 if the code is
- * EFBIG, and else a 502. */
+ * EFBIG, a 403 with the error's text if it is EPERM, and else a 502. */
 int credential_add(struct credential_use *use, struct error *err);
 
 /* The answer passes through these three, in order. On failure the task gets a 502, or a cut body
@@ -50,6 +55,3 @@ int credential_filter_trailers(struct credential_use *use, struct http_fields *t
 
 /* Called once for every use, however far it came. */
 void credential_use_clear(struct credential_use *use);
-
-/* The kinds. Each is a step, as credential_add is. */
-int bearer_add(struct credential_use *use, struct error *err);

@@ -2,7 +2,7 @@
  * before it are done, and a step that fails leads to "refusing" and nowhere else. */
 #include "broker/pipeline/exchange.h"
 
-static exchange_step admit, decide, add_credential, see_off;
+static exchange_step admit, decide, refuse_minting, add_credential, see_off;
 
 static exchange_step *const passing[] = {
 	request_parse,       /* one host and one path, in one spelling */
@@ -10,6 +10,7 @@ static exchange_step *const passing[] = {
 	about_answer,        /* the host "fort" ends here */
 	intent_name,         /* what it does, in its protocol's words */
 	decide,              /* the policy allows that */
+	refuse_minting,      /* and it would not hand the task a token */
 	receipt_for_request, /* so far no name has been resolved and no byte sent */
 	add_credential,      /* to a request rebuilt from what was judged */
 	relay_request,       /* until the service answers */
@@ -53,6 +54,19 @@ static int decide(struct exchange *exchange)
 			       exchange->decision.message);
 }
 
+static int refuse_minting(struct exchange *exchange)
+{
+	const struct credential *credential = exchange->decision.service->credential;
+
+	if (!credential || !credential_would_mint(credential, &exchange->host,
+						  exchange->head->method, &exchange->target))
+		return STEP_DONE;
+	return exchange_refuse(exchange, 403, "mints-token",
+			       "this would give the task a token; it needs none, since the broker "
+			       "adds the credential %s",
+			       credential->name);
+}
+
 static int add_credential(struct exchange *exchange)
 {
 	const struct credential *credential = exchange->decision.service->credential;
@@ -82,6 +96,8 @@ static int add_credential(struct exchange *exchange)
 		return step;
 	if (err.code == EFBIG || err.code == ENOBUFS || exchange->task->in.state == FLOW_CUT)
 		return exchange_refuse_input(exchange, &err);
+	if (err.code == EPERM)
+		return exchange_refuse(exchange, 403, "cannot-sign", "%s", err.text);
 	/* The cause may name the host's files, which are not the task's business. */
 	exchange_refuse(
 		exchange, 502, "credential-failed",
