@@ -102,7 +102,7 @@ static int start_warden(struct creation *creation, struct error *err)
 	return 0;
 }
 
-static int prepare_from_outside(const struct launch *launch, struct error *err)
+int lifecycle_prepare_from_outside(const struct launch *launch, struct error *err)
 {
 	const struct container *container = launch->container;
 	const struct spec *spec = &launch->plan->spec;
@@ -115,7 +115,7 @@ static int prepare_from_outside(const struct launch *launch, struct error *err)
 	    container_run_hooks(container, &spec->hooks.create_runtime, "createRuntime",
 				STATUS_CREATED, launch->pid, err) < 0)
 		return -1;
-	return channel_send(launch->channel, CHANNEL_ANSWER, 0, NULL, err);
+	return 0;
 }
 
 static int answer_with(const struct launch *launch, int opened, struct error *err)
@@ -154,7 +154,9 @@ static int serve_init(struct launch *launch, const struct channel_message *messa
 		return answer_with(launch, userns_make(&plan->inner_uids, &plan->inner_gids, err),
 				   err);
 	case CHANNEL_PREPARE:
-		return prepare_from_outside(launch, err);
+		if (lifecycle_prepare_from_outside(launch, err) < 0)
+			return -1;
+		return channel_send(launch->channel, CHANNEL_ANSWER, 0, NULL, err);
 	default:
 		return warden_hand(&creation->warden, message, err);
 	}

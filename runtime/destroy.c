@@ -23,6 +23,9 @@ static int end_init(const struct container *container, struct error *err)
 	if (pidfd < 0)
 		return 0;
 	lifecycle_kill(container, SIGKILL, false, &ignored);
+	/* On cgroup v1, a sub-group that the container has frozen holds init up. */
+	if (!sys_wait_readable(pidfd, 200))
+		cgroup_signal_all(container->cgroup, SIGKILL, &ignored);
 	if (sys_wait_readable(pidfd, EXIT_TIMEOUT_MS))
 		return 0;
 	return error_set(err, EBUSY, "the container's process does not end; try again");

@@ -17,7 +17,7 @@
 #include "runtime/unix_socket.h"
 #include "runtime/userns.h"
 
-static int check_terminal(const struct launch *launch, struct error *err)
+int launch_check_terminal(const struct launch *launch, struct error *err)
 {
 	const struct launch_options *options = launch->options;
 
@@ -73,7 +73,7 @@ static void warn_of_capabilities(const struct launch *launch)
 
 int launch_prepare(struct launch *launch, const struct runtime *runtime, struct error *err)
 {
-	if (check_terminal(launch, err) < 0 || check_labels(launch, err) < 0 ||
+	if (launch_check_terminal(launch, err) < 0 || check_labels(launch, err) < 0 ||
 	    filter_program_get(launch->arena, launch->plan->spec.os.seccomp, launch->plan->guards,
 			       arena_printf(launch->arena, "%s/.seccomp", runtime->root),
 			       &launch->filter, err) < 0)
@@ -180,7 +180,7 @@ static int take_listener(const struct launch *launch, struct channel_message *me
 	return pass_to_seccomp_agent(launch, message->fds.fds[0], err) < 0 ? -1 : 1;
 }
 
-static int take_terminal(struct launch *launch, struct packet_fds *fds, struct error *err)
+int launch_take_terminal(struct launch *launch, struct packet_fds *fds, struct error *err)
 {
 	if (fds->count != 1)
 		return error_set(err, EPROTO, "no terminal came");
@@ -207,7 +207,7 @@ static int dispatch(struct launch *launch, struct channel_message *message, laun
 			return -1;
 		return channel_send(launch->channel, CHANNEL_ANSWER, 0, NULL, err);
 	case CHANNEL_TERMINAL:
-		return take_terminal(launch, &message->fds, err);
+		return launch_take_terminal(launch, &message->fds, err);
 	case CHANNEL_HELLO:
 		launch->pid = message->sender;
 		launch->pidfd =

@@ -62,6 +62,9 @@ int launch_hand_over(struct launch *launch, uint64_t new_namespaces, enum channe
 typedef int launch_handler(struct launch *launch, const struct channel_message *message,
 			   void *context, struct error *err);
 int launch_serve(struct launch *launch, launch_handler *handle, void *context, struct error *err);
+/* Two steps of the above, for a process that is restored. The second gets the pty's master. */
+int launch_check_terminal(const struct launch *launch, struct error *err);
+int launch_take_terminal(struct launch *launch, struct packet_fds *fds, struct error *err);
 /* The pid file and the pidfd socket. */
 int launch_publish(const struct launch *launch, struct error *err);
 /* After a failure: ends and reaps every child. */

@@ -27,6 +27,8 @@ int lifecycle_create(const struct runtime *runtime, const char *id,
 /* The first half of create: takes the id, and records all that is about to be made. */
 int lifecycle_record(const struct runtime *runtime, const char *id, const struct planned *planned,
 		     const char *notify_socket, struct container *container, struct error *err);
+/* What is done to init once its namespaces exist, the runtime's hooks included. */
+int lifecycle_prepare_from_outside(const struct launch *launch, struct error *err);
 
 /* These two need the container locked. Start unlocks it, once the program runs. */
 int lifecycle_start(struct container *container, struct error *err);

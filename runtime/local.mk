@@ -62,6 +62,7 @@ runtime_libruntime_a_SOURCES = \
 
 bin_PROGRAMS += fortrun
 fortrun_SOURCES = \
+	runtime/cmd/checkpoint.c \
 	runtime/cmd/command.h \
 	runtime/cmd/control.c \
 	runtime/cmd/create.c \
@@ -77,7 +78,8 @@ fortrun_SOURCES = \
 	runtime/cmd/spec.c \
 	runtime/cmd/update.c
 fortrun_LDADD = runtime/libruntime.a spec/libspec.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS) \
-	$(SECCOMP_LIBS) $(CAP_LIBS)
+	$(SECCOMP_LIBS) $(CAP_LIBS) $(PROTOBUF_LIBS)
 
 include runtime/cgroup/local.mk
+include runtime/criu/local.mk
 include runtime/seccomp/local.mk

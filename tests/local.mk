@@ -24,7 +24,7 @@ dist-hook:
 		-o -name .dirstamp -o -name __pycache__ \) -prune -exec rm -r {} +
 
 # For scripts/lint and scripts/test.
-print-cppflags:
+print-cppflags: $(BUILT_SOURCES)
 	@echo $(DEFS) $(filter-out -I$(top_srcdir),$(AM_CPPFLAGS)) $(CPPFLAGS)
 print-tests:
 	@echo $(TESTS)

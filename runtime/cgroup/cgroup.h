@@ -92,8 +92,9 @@ int cgroup_write_stats(const struct cgroup *cgroup, struct buffer *json, const c
 
 /* What a mount of type "cgroup" shows. v2 has one view, whose name is empty. */
 struct cgroup_view {
-	const char *name; /* its folder: "memory", "cpu,cpuacct", "systemd", "unified" */
-	const char *path; /* the task's group on the host */
+	const char *name;  /* its folder: "memory", "cpu,cpuacct", "systemd", "unified" */
+	const char *path;  /* the task's group on the host */
+	const char *group; /* the same, from the hierarchy's mount point */
 };
 
 struct cgroup_views {

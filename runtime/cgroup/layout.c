@@ -80,8 +80,7 @@ bool layout_nests(const struct cgroup *cgroup, const struct hierarchy *hierarchy
 		return cgroup->mode == CGROUP_V2 && cgroup->split;
 	if (cgroup->manager == CGROUP_MANAGER_SYSTEMD)
 		return !layout_only_tracks(hierarchy);
-	/* "podman stats" looks for blkio's counts under the same path as memory's. */
-	return cgroup->split && (counts_helpers(hierarchy) || has(hierarchy, "blkio"));
+	return cgroup->split && counts_helpers(hierarchy);
 }
 
 struct group layout_base(const struct cgroup *cgroup, const struct hierarchy *hierarchy)
@@ -154,9 +153,10 @@ struct cgroup_views cgroup_get_views(struct arena *arena, const struct cgroup *c
 
 	list_for_each (hierarchy, &cgroup->hierarchies) {
 		struct group group = layout_group(cgroup, hierarchy, CGROUP_TASK);
+		const char *path = arena_strdup(arena, group.path);
 
-		*list_push(arena, &views) =
-			(struct cgroup_view){ hierarchy->name, arena_strdup(arena, group.path) };
+		*list_push(arena, &views) = (struct cgroup_view){ hierarchy->name, path,
+								  path + strlen(hierarchy->mount) };
 	}
 	return views;
 }

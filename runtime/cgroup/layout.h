@@ -6,7 +6,6 @@
  *     v2                             base/task   base/warden   base/broker
  *     v1 memory, pids                base/task   base          base/broker
  *     v1 cpu, cpuacct                base/task   base          base
- *     v1 blkio                       base/task
  *     v1 name=systemd, unified       base        base          base
  *     other v1 hierarchies           base
  *

@@ -29,7 +29,8 @@ struct command {
 
 extern const struct command command_create, command_run, command_start, command_state, command_list,
 	command_kill, command_delete, command_exec, command_pause, command_resume, command_update,
-	command_ps, command_events, command_explain, command_spec, command_features;
+	command_ps, command_events, command_explain, command_spec, command_features,
+	command_checkpoint, command_restore;
 
 /* flags.c. Takes the flags from *argv, and the arguments too unless "command" is NULL. */
 int flags_parse(struct call *call, const struct flag *flags, const struct command *command,
@@ -56,6 +57,8 @@ int print_line(struct buffer *text, struct error *err);
 
 int launching_read_flags(const struct call *call, unsigned listen_fds,
 			 struct launch_options *options, struct error *err);
+/* Deletes the container that the first argument names. */
+int launching_destroy(struct call *call, struct error *err);
 
 /* foreground.c: passes on signals and the terminal until the process ends. */
 int foreground_prepare(struct error *err);

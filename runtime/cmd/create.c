@@ -53,17 +53,6 @@ static int run_start(struct call *call, struct error *err)
 	return lifecycle_start(&container, err);
 }
 
-/* Someone else may have deleted it already. */
-static int destroy(struct call *call, struct error *err)
-{
-	auto_container struct container container = NO_CONTAINER;
-
-	if (container_open(&call->runtime, call->args.items[0], CONTAINER_LOCK, &container, err) <
-	    0)
-		return err->code == ENOENT ? 0 : -1;
-	return lifecycle_destroy(&container, err);
-}
-
 static int run_run(struct call *call, struct error *err)
 {
 	bool detach = flag_is_set(call, "detach");
@@ -76,13 +65,13 @@ static int run_run(struct call *call, struct error *err)
 	auto_close int signal_fd = detach ? -1 : foreground_prepare(err);
 
 	if ((!detach && signal_fd < 0) || run_start(call, err) < 0) {
-		destroy(call, &ignored);
+		launching_destroy(call, &ignored);
 		return -1;
 	}
 	if (detach)
 		return 0;
 	call->exit_status = foreground_wait(signal_fd, &started);
-	return flag_is_set(call, "keep") ? 0 : destroy(call, err);
+	return flag_is_set(call, "keep") ? 0 : launching_destroy(call, err);
 }
 
 const struct command command_create = {

@@ -9,10 +9,10 @@
 #include "runtime/log.h"
 
 static const struct command *const commands[] = {
-	&command_create, &command_start,   &command_run,    &command_exec,
-	&command_kill,   &command_delete,  &command_state,  &command_list,
-	&command_ps,     &command_pause,   &command_resume, &command_update,
-	&command_events, &command_explain, &command_spec,   &command_features,
+	&command_create,   &command_start,      &command_run,     &command_exec,    &command_kill,
+	&command_delete,   &command_state,      &command_list,    &command_ps,      &command_pause,
+	&command_resume,   &command_update,     &command_events,  &command_explain, &command_spec,
+	&command_features, &command_checkpoint, &command_restore,
 };
 
 static const struct flag global_flags[] = {

@@ -1,0 +1,88 @@
+#!/usr/bin/env bats
+# Checkpoint and restore through CRIU.
+
+load guest
+
+# The number lives in the shell's memory alone, and the secret in a tmpfs.
+COUNTER='echo kept >/dev/shm/secret; n=0; while :; do n=$((n + 1)); echo $n >/work/new
+	mv /work/new /work/count; echo tick; sleep 0.5; done'
+
+setup_file() {
+	load_image
+}
+
+setup() {
+	bed_open
+	unconfined
+}
+
+teardown() {
+	podman_tidy
+	bed_close
+}
+
+count_passes() {
+	[[ -e $WORK/count ]] && (($(<"$WORK/count") > $1))
+}
+
+# Waits until the counter has gone on from where it stopped. One that began again would show 1.
+assert_counts_on() {
+	local stopped=$1
+
+	eventually test -e "$WORK/count"
+	count_passes $((stopped - 1))
+	eventually count_passes $((stopped + 1))
+}
+
+@test "a container comes back under another id, in a fresh root, with its memory and limits" {
+	bundle_bind "$WORK" /work
+	bundle_mount cgroup cgroup /sys/fs/cgroup ro
+	bundle_edit '.linux.resources.pids.limit = 30
+		| .hooks.createRuntime = [{path: "/bin/sh", args: ["sh", "-c", "echo ran >>\($log)"]}]' \
+		--arg log "$BED/hook"
+	task_start sh -c "$COUNTER"
+	eventually count_passes 3
+	fortrun checkpoint --pre-dump --image-path "$BED/first" "$ID"
+	fortrun pause "$ID"
+	fortrun checkpoint --parent-path ../first --image-path "$BED/image" "$ID"
+	assert_no_leftovers
+	stopped=$(<"$WORK/count")
+	rm -r "$WORK/count" "$ROOTFS"
+	rootfs_copy busybox "$ROOTFS"
+
+	ID=restored
+	bundle_edit '.linux.cgroupsPath = $path' --arg path "$CGROUP/$ID"
+	fortrun restore --detach --bundle "$BUNDLE" --image-path "$BED/image" \
+		--pid-file "$BED/$ID.pid" "$ID" </dev/null >"$BED/$ID.out" 2>&1 || fail "$(task_output)"
+	assert_counts_on "$stopped"
+	task_is running
+	assert_contains tick "$(task_output)"
+	assert_equal "$(task_exec cat /dev/shm/secret)" kept
+	assert_matches "$CGROUP/restored$" "$(group_of "$(task_pid)" pids)"
+	assert_control "$(task_pid)" pids.max=30
+	assert_equal "$(<"$BED/hook")" $'ran\nran'
+	task_delete
+	assert_no_leftovers
+
+	rm "$BED"/image/core-*.img
+	run -1 fortrun restore --detach --bundle "$BUNDLE" --image-path "$BED/image" "$ID"
+	assert_contains "CRIU failed; see $BED/image/restore.log"
+	assert_no_leftovers
+}
+
+# bats test_tags=v2
+@test "Podman checkpoints and restores a container that has a terminal and a network" {
+	ip netns add sample
+	podman run --detach --tty --name sample --network ns:/run/netns/sample \
+		--volume "$WORK:/work" "$IMAGE" sh -c "$COUNTER"
+	eventually count_passes 3
+	podman container checkpoint sample
+	stopped=$(<"$WORK/count")
+	rm "$WORK/count"
+	podman container restore sample
+	assert_counts_on "$stopped"
+	run -0 podman exec sample sh -c 'cat /dev/shm/secret; readlink /proc/1/ns/net'
+	assert_output "kept"$'\n'"net:[$(stat -Lc %i /run/netns/sample)]"
+	(($(podman logs sample | grep -c tick) > stopped))
+	podman rm --force --time 0 sample
+}
