@@ -70,21 +70,18 @@ static void report_counted_notes(void)
 					  .detail = detail });
 }
 
-static void on_reply(evutil_socket_t fd, short what, void *arg)
+/* A step: done if it took a reply. Fails if the link has closed. */
+static int take_reply(void)
 {
 	struct message *message = STAILQ_FIRST(&line.unanswered);
 	struct link_reply reply;
 	struct packet_fds fds;
-	ssize_t len = packet_receive(fd, &reply, sizeof(reply), &fds, NULL);
+	ssize_t len = packet_receive(BROKER_FD_LINK, &reply, sizeof(reply), &fds, NULL);
 
-	(void)what;
-	(void)arg;
 	if (len < 0 && errno == EAGAIN)
-		return;
-	if (len != sizeof(reply) || !message) {
-		event_base_loopbreak(loop_base());
-		return;
-	}
+		return STEP_WAITING;
+	if (len != sizeof(reply) || !message)
+		return -1;
 	if (message->ticket) {
 		message->ticket->done = true;
 		message->ticket->error = reply.error;
@@ -97,6 +94,21 @@ static void on_reply(evutil_socket_t fd, short what, void *arg)
 	free(message);
 	line.unanswered_count--;
 	line.backlog--;
+	return STEP_DONE;
+}
+
+static void on_replies(evutil_socket_t fd, short what, void *arg)
+{
+	int step;
+
+	(void)fd;
+	(void)what;
+	(void)arg;
+	do
+		step = take_reply();
+	while (step == STEP_DONE && line.unanswered_count);
+	if (step < 0)
+		event_base_loopbreak(loop_base());
 	if (line.notes_counted && line.backlog < MAX_BACKLOG / 2)
 		report_counted_notes();
 	send_some();
@@ -104,9 +116,10 @@ static void on_reply(evutil_socket_t fd, short what, void *arg)
 
 void link_init(void)
 {
+	evutil_make_socket_nonblocking(BROKER_FD_LINK);
 	STAILQ_INIT(&line.unsent);
 	STAILQ_INIT(&line.unanswered);
-	event_add(loop_need(event_new(loop_base(), BROKER_FD_LINK, EV_READ | EV_PERSIST, on_reply,
+	event_add(loop_need(event_new(loop_base(), BROKER_FD_LINK, EV_READ | EV_PERSIST, on_replies,
 				      NULL)),
 		  NULL);
 }

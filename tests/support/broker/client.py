@@ -100,7 +100,8 @@ def ask(transport: str, kind: str, *names: str) -> None:
     server.connect((socket.gethostbyname("fort").rpartition(".")[0] + ".1", 53))
     for name in names:
         labels = b"".join(bytes([len(label)]) + label.encode() for label in name.split("."))
-        query = struct.pack("!6H", 7, 0x100, 1, 0, 0, 0) + labels + struct.pack("!BHH", 0, int(kind), 1)
+        header = struct.pack("!6H", 7, 0x100, 1, 0, 0, 0)
+        query = header + labels + struct.pack("!BHH", 0, int(kind), 1)
         prefix = struct.pack("!H", len(query)) if transport == "tcp" else b""
         server.send(prefix + query)
         answer = server.recv(1024)[len(prefix):]
