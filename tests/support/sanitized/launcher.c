@@ -11,8 +11,9 @@
 
 int main(int argc, char **argv)
 {
-	/* Looking for leaks takes ptrace and /proc, which the broker's confinement refuses. */
-	char *environment[] = { "ASAN_OPTIONS=detect_leaks=0:handle_abort=1",
+	/* Looking for leaks takes ptrace and /proc, which the broker's confinement refuses.
+	 * The default quarantine alone would fill the broker's memory limit. */
+	char *environment[] = { "ASAN_OPTIONS=detect_leaks=0:handle_abort=1:quarantine_size_mb=16",
 				"UBSAN_OPTIONS=print_stacktrace=1", NULL };
 	char self[PATH_MAX] = "", path[PATH_MAX];
 	const char *folder;
