@@ -84,7 +84,7 @@ static void git_refuse(const struct protocol_request *request, const struct deci
 	*body = BUFFER_MAX(REPORT_MAX_BYTES);
 	git_push_reject(push,
 			refused && refused->verb != VERB_GIT_PUSH_OPTION ? refused->args[1] : NULL,
-			decision->message, body);
+			arena_printf(request->arena, "fortrun: %s", decision->message), body);
 	head->status = 200;
 	head->length = body->len;
 	http_fields_set(request->arena, &head->fields, "Content-Type",

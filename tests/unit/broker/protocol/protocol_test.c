@@ -223,8 +223,8 @@ static void a_refused_push_gets_a_report_for_each_ref(UNUSED void **state)
 		"000eunpack ok\n"
 		"0050\1"
 		"004bng refs/heads/a not sent, because another ref of this push was refused\n"
-		"001c\1"
-		"0017ng refs/heads/b no\n"
+		"0025\1"
+		"0020ng refs/heads/b fortrun: no\n"
 		"0009\1"
 		"0000"
 		"0000");
