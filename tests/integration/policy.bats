@@ -92,3 +92,21 @@ detail_of() {
 		env -i /proc/self/fd/9 policy check 9<"${FORT_PROGRAMS:-$BUILD}/fortctl"
 	assert_contains "$home/.config/fortrun does not exist"
 }
+
+@test "each example policy starts a task, with its placeholders" {
+	local name example
+
+	for name in github-git:github.com github-api:api.github.com source-reader:git.example.com \
+		artifact-writer:artifacts.example.com helpdesk-token:helpdesk.example.com \
+		model-key:llm.example.com; do
+		credential_bearer "${name%:*}" "${name#*:}" s3cret-value
+	done
+	cp "$TOP"/contrib/policies/*.yaml "$CONFIG/policies/"
+	for example in coding-agent:GH_TOKEN=fort-placeholder ci-build:FORT_BROKER= \
+		support-triage:LLM_API_KEY=fort-placeholder; do
+		runtime_flags --policy "${example%:*}"
+		run -0 task_run env
+		assert_contains "${example#*:}"
+		refute_contains s3cret-value
+	done
+}
