@@ -39,11 +39,15 @@ static void skip_spaces(struct parser *parser)
 
 static void skip_blank_lines(struct parser *parser)
 {
-	struct slice comment;
+	struct slice byte;
 
-	do
-		take_while(parser, " \t\r\n", false);
-	while (take(parser, "#") && slice_next(&parser->rest, '\n', &comment));
+	/* A lone CR ends no line, and is an error even in a comment. */
+	do {
+		skip_spaces(parser);
+		if (take(parser, "#"))
+			while (parser->rest.len && !slice_has(SLICE("\r\n"), parser->rest.ptr[0]))
+				slice_take(&parser->rest, 1, &byte);
+	} while (take(parser, "\n") || take(parser, "\r\n"));
 }
 
 static bool read_code_point(struct parser *parser, size_t digits, struct buffer *out)

@@ -93,7 +93,7 @@ def oauth2_token(exchange: Exchange) -> None:
     form = dict(parse_qsl(exchange.body.decode()))
     client = [unquote_plus(half) for half in basic_pair(exchange) if half]
     answer: dict[str, object] = {"token_type": "Bearer", "expires_in": int(expected("life", "600"))}
-    if (client or [form.get("client_id"), form.get("client_secret", "")]) != [
+    if (client or [form.get("client_id", ""), form.get("client_secret", "")]) != [
             "the client", expected("secret")]:
         return exchange.reply_json({"error": "invalid_client"}, 401)
     if form["grant_type"] == "refresh_token":
@@ -103,7 +103,8 @@ def oauth2_token(exchange: Exchange) -> None:
             (FOLDER / "refresh").write_text(secrets.token_urlsafe(16))
             answer["refresh_token"] = expected("refresh")
         time.sleep(0.2)  # so that tasks which do not take turns overlap
-    exchange.reply_json({**answer, "access_token": issue()})
+    answer["access_token"] = issue()
+    exchange.reply_json(answer)
 
 
 @route(r"/api/v3/app/installations/42/access_tokens")

@@ -38,6 +38,7 @@ static void lists_are_found_however_they_are_written(void **state)
 		{ "[t]\n#k = ['a']\ns = '''\nk = ['b']\n'''\n[[u]]\nk = ['c']", "none" },
 		{ "[t]\nk = ['a' 'b']", "f:2: not valid TOML" },
 		{ "[t]\nk = [\"a\n\"]", "f:2: not valid TOML" },
+		{ "# c\r[t]\rk = ['a']", "f:1: not valid TOML" },
 		{ "[t\nk = []", "f:1: not valid TOML" },
 		{ "k = [[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]", "f:1: not valid TOML" },
 	};
