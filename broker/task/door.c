@@ -105,6 +105,16 @@ static void start_handshake(struct visitor *visitor)
 	job_switch(&visitor->job, run_handshake, greeting);
 }
 
+/* On any other port, a client that is silent or speaks no HTTP is after a tcp service. */
+static bool is_http_port(const struct host *host)
+{
+	list_for_each (service, &task_policy->services)
+		if (service->endpoint.scheme != SCHEME_TCP &&
+		    service->endpoint.host.port == host->port)
+			return true;
+	return host_has_web_port(host);
+}
+
 static void run_sniff(void *subject)
 {
 	struct visitor *visitor = subject;
@@ -122,7 +132,7 @@ static void run_sniff(void *subject)
 		start_handshake(visitor);
 	else if (language == LANGUAGE_HTTP2)
 		serve_http2(visitor);
-	else if (language == LANGUAGE_OTHER && !host_has_web_port(host))
+	else if (language != LANGUAGE_HTTP1 && !is_http_port(host))
 		serve_tcp(visitor, host); /* no service has it, and the refusal says so */
 	else
 		serve_http1(visitor);

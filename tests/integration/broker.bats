@@ -116,6 +116,21 @@ load ../support/broker
 	assert_equal "$(mock_requests .path)" /late
 }
 
+@test "a request that changes something waits for the disk, and one that reads does not" {
+	mock_start
+	broker_start_api
+	curl_socket http://fort/
+	# Every sync of the warden's fails from now on.
+	background strace -o /dev/null -p "$(broker_status PPid)" -e inject=fdatasync,fsync:error=EIO \
+		2>"$BED/strace"
+	eventually grep -q attached "$BED/strace"
+	run -0 curl_socket "http://$API/read"
+	assert_output "served GET /read"
+	run -0 curl_socket -i -d x "http://$API/change"
+	assert_contains "503 fortrun: nothing was sent, because the request's receipt cannot be written"
+	assert_equal "$(mock_requests .path)" /read
+}
+
 @test "every request on a kept-alive connection is judged" {
 	mock_start
 	broker_start_api

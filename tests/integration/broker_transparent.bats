@@ -81,6 +81,8 @@ denied last.test"
 	run -0 client say db.example.test 22 $'SSH-2.0-test\r\n'
 	assert_contains "fortrun: policy broker has no tcp service for db.example.test:22"
 	assert_receipt '.kind == "connect" and .outcome == "denied" and .target == "tcp db.example.test:22"'
+	inside "$PROBE" connect 198.18.0.2 3306
+	assert_receipt '.outcome == "denied" and .target == "tcp 198.18.0.2:3306"'
 	assert_equal "$(mock_requests .connection db | xargs)" "1 2"
 
 	kill "$MOCK_PID"
