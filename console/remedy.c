@@ -67,6 +67,23 @@ static const struct remedy_row {
 	    "stored.",
 	    "Keep it in a file, in a folder that can be written, and store a fresh one with "
 	    "\"fortctl secret set\"." } },
+	{ "connect",
+	  "denied",
+	  "tls",
+	  { "The task's TLS handshake with the broker failed, so no request was made.",
+	    "Most often the client has its own list of authorities: give it the file that "
+	    "SSL_CERT_FILE names in the task." } },
+	{ NULL,
+	  NULL,
+	  "overloaded",
+	  { "The task had more open at once than its broker serves.",
+	    "Lower the client's concurrency." } },
+	{ NULL,
+	  NULL,
+	  "service-timeout",
+	  { "The rules allow it, and the service {service} was silent for too long.",
+	    "If it is slow to answer, raise services.{service}.idle-timeout in "
+	    "policies/{policy}.yaml." } },
 	{ "response",
 	  "allowed",
 	  NULL,
