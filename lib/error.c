@@ -4,18 +4,19 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Callers match on the cause, which comes last, so an overlong context is what gives way. */
+/* Callers match on the cause, which comes last, so it is the middle of a long story that gives way.
+ */
 static void join(struct error *err, const char *context, const char *cause)
 {
 	enum {
-		MIN_CONTEXT = 64
+		MAX_CAUSE = sizeof(err->text) - 100
 	};
 	char joined[sizeof(err->text)];
-	int cause_len = (int)strnlen(cause, sizeof(joined) - MIN_CONTEXT);
-	int context_len = (int)sizeof(joined) - cause_len - (int)sizeof(": ");
+	size_t skipped = strlen(cause) > MAX_CAUSE ? strlen(cause) - MAX_CAUSE : 0;
+	int context_len = (int)(sizeof(joined) - strlen(cause + skipped) - sizeof(": "));
 
-	if (snprintf(joined, sizeof(joined), "%.*s: %.*s", context_len, context, cause_len,
-		     cause) >= 0)
+	if (snprintf(joined, sizeof(joined), "%.*s: %s", context_len, context, cause + skipped) >=
+	    0)
 		memcpy(err->text, joined, sizeof(joined));
 }
 

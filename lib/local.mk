@@ -25,3 +25,5 @@ lib_libfort_a_SOURCES = \
 	lib/text.c lib/text.h \
 	lib/units.c lib/units.h \
 	lib/yaml.c lib/yaml.h
+
+check_PROGRAMS += tests/unit/lib/json_test tests/unit/lib/text_test

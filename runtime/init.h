@@ -11,5 +11,5 @@ struct init_context {
 	int start_fd, report_fd; /* the two fifos */
 };
 
-/* A helper for launch_fork; "context" is a struct init_context. */
-int init_launch(struct launch *launch, void *context, struct error *err);
+/* A helper for launch_fork; "opaque" is a struct init_context. */
+int init_launch(struct launch *launch, void *opaque, struct error *err);

@@ -2,6 +2,8 @@
 
 #include <sys/socket.h>
 
+#include "lib/arena.h"
+
 static void append(struct netlink_request *request, const void *bytes, size_t size)
 {
 	size_t used = request->header.nlmsg_len - sizeof(request->header);
@@ -45,10 +47,10 @@ int netlink_call(int fd, struct netlink_request *request, struct buffer *replies
 	enum {
 		MAX_DATAGRAM = 32768
 	};
-	auto_free char *datagram = malloc(MAX_DATAGRAM);
+	auto_free char *datagram = xrealloc(NULL, MAX_DATAGRAM);
 
 	request->header.nlmsg_seq = ++sequence | 1U << 31;
-	if (!datagram || send(fd, request, request->header.nlmsg_len, 0) < 0)
+	if (send(fd, request, request->header.nlmsg_len, 0) < 0)
 		return error_errno(err, "netlink");
 	for (;;) {
 		ssize_t len = TEMP_FAILURE_RETRY(recv(fd, datagram, MAX_DATAGRAM, MSG_DONTWAIT));

@@ -21,3 +21,5 @@ spec_libspec_a_SOURCES = \
 	spec/resources.c spec/resources.h \
 	spec/seccomp.c spec/seccomp.h \
 	spec/spec.c spec/spec.h
+
+check_PROGRAMS += tests/unit/spec/harden_test tests/unit/spec/spec_test

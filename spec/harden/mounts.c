@@ -159,7 +159,8 @@ static const struct spec_mount *find_mount(const struct plan *plan, const char *
 	return NULL;
 }
 
-/* Unless the caller has mounted something there. It goes before any mount below it. */
+/* Unless the caller has mounted something there. It goes as early as it can, so as to hide no
+ * mount that the image's links lead below it. */
 static struct spec_mount *add_tmpfs(const struct hardening *job, const char *path,
 				    const char *options)
 {
@@ -168,8 +169,9 @@ static struct spec_mount *add_tmpfs(const struct hardening *job, const char *pat
 
 	if (find_mount(job->plan, path))
 		return NULL;
-	while (at < mounts->count && !path_is_within(mounts->items[at].destination, path))
-		at++;
+	for (size_t i = 0; i < mounts->count; i++)
+		if (path_is_within(path, mounts->items[i].destination))
+			at = i + 1;
 	list_push(job->arena, mounts);
 
 	struct spec_mount *mount = &mounts->items[at];

@@ -56,7 +56,9 @@ static long try_datagram(char **args)
 	struct endpoint peer = endpoint_parse(args[0], args[1]);
 	auto_close int fd = socket(peer.any.sa_family, SOCK_DGRAM, 0);
 
-	return fd < 0 ? -1 : sendto(fd, "probe\n", 6, 0, &peer.any, peer.size);
+	const char *text = args[1] && args[2] ? args[2] : "probe\n";
+
+	return fd < 0 ? -1 : sendto(fd, text, strlen(text), 0, &peer.any, peer.size);
 }
 
 static long try_listen(char **args)
@@ -140,7 +142,7 @@ static long try_raw(char **args)
 
 const struct action network_actions[] = {
 	{ "connect", "ADDRESS [PORT]", try_connect },
-	{ "datagram", "ADDRESS [PORT]", try_datagram },
+	{ "datagram", "ADDRESS [PORT] [TEXT]", try_datagram },
 	{ "listen", "ADDRESS [PORT]", try_listen },
 	{ "socket", "FAMILY [TYPE]", try_socket },
 	{ "vsock", "", try_vsock },

@@ -1,0 +1,135 @@
+#!/usr/bin/env bats
+# The warden: limits, receipts, and what happens when it or the broker dies.
+
+load ../support/helpers
+
+warden_pid() {
+	bed_processes | cut -d' ' -f1 | grep -Fx -f <(pgrep -x fort-warden)
+}
+
+broker_pid() {
+	pgrep --parent "$(warden_pid)" --uid 65533
+}
+
+@test "the time limit sends TERM, and says which annotation raises it" {
+	bundle_annotate fort.time 300ms
+	run -7 task_run sh -c 'trap "exit 7" TERM; sleep 600 & wait; wait'
+	assert_matches "^fortrun: the task reached its time limit of 300ms; the annotation fort.time raises it"
+	assert_receipt '.kind == "limit" and .reason == "time"'
+	assert_receipt '.kind == "end" and .reason == "time-limit" and .exit_status == 7'
+
+	bundle_annotate fort.time 1h
+	run -0 task_run sleep 0.4
+}
+
+@test "a task that ignores TERM, with its stderr full, is killed all the same" {
+	mkfifo "$BED/$ID.out"
+	exec {unread}<>"$BED/$ID.out"
+	bundle_annotate fort.time 300ms
+	task_start sh -c 'trap "" TERM; yes >&2'
+	task_wait
+	exec {unread}>&-
+	assert_receipt '.kind == "end" and .reason == "time-limit"'
+}
+
+@test "forks stop at 127 children, with one line and counted receipts" {
+	run -1 podman_run --rm "$IMAGE" sh -c 'probe fork >/dev/null; exec probe fork'
+	assert_equal "$(grep -c 'the annotation fort.pids raises it' <<<"$output")" 1
+	assert_line "fork: EAGAIN after 127 children"
+	assert_equal "$(receipts '.kind == "limit" and .reason == "pids"' '.count // 1' | jq -s add)" 2
+
+	run -0 podman_run --rm --annotation fort.pids=300 "$IMAGE" probe fork 200
+	refute_contains fortrun:
+}
+
+@test "running out of memory says which annotation or flag raises the limit" {
+	cd "$BED" # conmon leaves a file there
+	run -137 podman_run --rm --annotation fort.memory=32Mi "$IMAGE" probe allocate 100
+	assert_contains "memory limit of 32Mi; the annotation fort.memory raises it"
+	assert_receipt '.kind == "limit" and .reason == "memory"'
+	run -137 podman_run --rm --memory 32m "$IMAGE" probe allocate 100
+	assert_contains "--memory raises it"
+	run -0 podman_run --rm "$IMAGE" probe allocate 100
+}
+
+@test "at its ceiling, the line names the policy" {
+	policy_use small <<<'sandbox: {pids: 5}'
+	run -1 task_run probe fork
+	assert_contains "once the policy small has a higher sandbox.ceilings.pids"
+}
+
+@test "killing the warden ends the task, and delete closes its chain" {
+	task_start sleep 600
+	kill -KILL "$(warden_pid)"
+	task_wait
+	fortrun delete "$ID"
+	assert_receipt '.kind == "end" and .reason == "warden-died"'
+	run -0 fortctl verify
+	assert_no_leftovers
+}
+
+@test "killing the broker does not end the task, and the next request gets a new one" {
+	task_start sleep 600
+	run -1 broker_pid
+	run -0 task_exec probe http GET fort /
+	first=$(broker_pid)
+	assert_matches $'Uid:\t65533\t.*CapBnd:\t0+\n.*NoNewPrivs:\t1\nSeccomp:\t2' "$(<"/proc/$first/status")"
+	kill -KILL "$first"
+	assert_receipt '.kind == "broker" and .reason == "broker-died"'
+
+	run -0 task_exec probe http GET fort /
+	assert_line "http: ok 200"
+	[[ $(broker_pid) != "$first" ]]
+	task_is running
+}
+
+@test "a broker that cannot start turns requests away, and the receipt says why" {
+	mkdir "$BED/programs"
+	cp "$PROGRAMS/fortrun" "$BED/programs/fortrun"
+	echo "not a program" >"$BED/programs/fort-broker"
+	PROGRAMS=$BED/programs runtime_flags
+	run task_run probe http GET fort /
+	refute_contains "http: ok 200"
+	assert_receipt '.reason == "broker-failed" and (.detail | test("run fort-broker"))'
+}
+
+@test "replacing the programs does not disturb a running task" {
+	mkdir "$BED/programs"
+	cp "$BUILD/fortrun" "$BUILD/fort-broker" "$BED/programs/"
+	PROGRAMS=$BED/programs runtime_flags
+	task_start sleep 600
+	rm "$BED/programs/fort-broker"
+	run -0 task_exec probe http GET fort /
+	assert_line "http: ok 200"
+}
+
+@test "a task keeps the policy that it started with" {
+	policy_use changing <<<'sandbox: {pids: 50}'
+	task_start sleep 600
+	policy_write changing <<<'unconfined: true'
+	run -0 task_exec id -u
+	assert_output 65534
+}
+
+@test "a task that is deleted before its start has a whole chain" {
+	task_create sleep 600
+	task_delete
+	assert_equal "$(receipts true '.reason // .kind' | xargs)" "start never-started seal"
+	run -0 fortctl verify
+}
+
+@test "a task whose receipts cannot be written does not start, or does not go on" {
+	mkdir -p "$DATA"
+	mount -t tmpfs -o size=128k,mode=700 tmpfs "$DATA"
+	task_start sleep 600
+	head -c 1M /dev/zero >"$DATA/filler" || true
+	task_exec sh -c 'for port in $(seq 100); do probe connect 127.0.0.1 $port; done' >/dev/null || true
+	task_wait
+	assert_contains "its receipts cannot be written" "$(task_output)"
+
+	BUNDLE=$BED/other ID=other run -1 task_run true
+	assert_contains "No space left on device"
+	rm "$DATA/filler"
+	task_delete
+	run -0 fortctl verify
+}
