@@ -170,6 +170,9 @@ void harden_env(const struct hardening *job, struct strings *env)
 	if (!services.broker)
 		return;
 	provide(job, env, "HOME", TASK_HOME);
+	/* git's last resort for an author's address; without one it refuses to commit. */
+	if (!spec_env_get(env, "EMAIL"))
+		spec_env_set(job->arena, env, "EMAIL", "task@fortrun.invalid");
 	spec_env_set(job->arena, env, "FORT_BROKER", TASK_BROKER_SOCKET);
 	list_for_each (placeholder, &job->policy->placeholders)
 		provide(job, env, placeholder->key, placeholder->value);
