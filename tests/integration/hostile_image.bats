@@ -129,6 +129,9 @@ fake_proc() {
 	fake_proc {self,thread-self}/attr/{exec,apparmor/exec}
 	run -0 task_run true
 	bundle_edit '.process.apparmorProfile = "no-such-profile"'
+	# On a host without AppArmor, only a task is refused.
+	run task_run true
+	confined
 	run ! task_run true
 	assert_victim_untouched
 }
@@ -145,6 +148,7 @@ fake_proc() {
 	echo mounted >"$WORK/file"
 	plant /absolute "$VICTIM"
 	plant /relative "../../../../../../..$VICTIM"
+	bundle_mount tmpfs tmpfs /tmp
 	bundle_bind "$WORK" /absolute/folder
 	bundle_bind "$WORK/file" /relative/deep/file
 	bundle_bind "$WORK/file" "/../../../../..$VICTIM/dots"
