@@ -9,6 +9,7 @@
 #include "runtime/self.h"
 #include "runtime/terminal.h"
 #include "runtime/tuning.h"
+#include "runtime/userns.h"
 #include "runtime/warden/warden.h"
 
 struct entry {
@@ -165,6 +166,14 @@ int lifecycle_exec(const struct runtime *runtime, struct container *container,
 			process->apparmor_profile ?: plan.spec.process->apparmor_profile;
 		process->selinux_label = process->selinux_label ?: plan.spec.process->selinux_label;
 	}
+	/* As they really are: init may have joined its user namespace, or entered it last. */
+	plan.spec.os.uid_mappings = (struct spec_id_mappings){ 0 };
+	if (!namespace_is_own(CLONE_NEWUSER,
+			      arena_printf(runtime->arena, "/proc/%d/ns/user", container->pid)) &&
+	    userns_read_map(runtime->arena,
+			    arena_printf(runtime->arena, "/proc/%d/uid_map", container->pid),
+			    &plan.spec.os.uid_mappings, err) < 0)
+		return -1;
 	plan.spec.process = process;
 	launch.arena = runtime->arena;
 	launch.container = container;

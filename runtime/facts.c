@@ -169,8 +169,8 @@ int facts_of_host(const struct runtime *runtime, const struct config *config,
 	if (stat("/dev/shm", &shm) == 0)
 		facts->shm_device = shm.st_dev;
 	if (config->rootless &&
-	    (userns_read_own(arena, "/proc/self/uid_map", &facts->own_uids, err) < 0 ||
-	     userns_read_own(arena, "/proc/self/gid_map", &facts->own_gids, err) < 0))
+	    (userns_read_map(arena, "/proc/self/uid_map", &facts->own_uids, err) < 0 ||
+	     userns_read_map(arena, "/proc/self/gid_map", &facts->own_gids, err) < 0))
 		return -1;
 	guard_all(runtime, config, secrets, facts);
 	facts->sources = arena_array(arena, spec->mounts.count, sizeof(*facts->sources));

@@ -97,7 +97,7 @@ int userns_make(const struct spec_id_mappings *uids, const struct spec_id_mappin
 	return fd;
 }
 
-int userns_read_own(struct arena *arena, const char *file, struct spec_id_mappings *ids,
+int userns_read_map(struct arena *arena, const char *file, struct spec_id_mappings *ids,
 		    struct error *err)
 {
 	struct slice text;
@@ -115,7 +115,7 @@ int userns_read_own(struct arena *arena, const char *file, struct spec_id_mappin
 				return error_set(err, EINVAL, "%s is not an id map", file);
 		}
 		*list_push(arena, ids) =
-			(struct spec_id_mapping){ (uint32_t)numbers[0], (uint32_t)numbers[0],
+			(struct spec_id_mapping){ (uint32_t)numbers[0], (uint32_t)numbers[1],
 						  (uint32_t)numbers[2] };
 	}
 	return 0;

@@ -9,6 +9,6 @@ int userns_write_maps(pid_t pid, const struct spec_id_mappings *uids,
 /* Returns a new namespace that has no process in it. */
 int userns_make(const struct spec_id_mappings *uids, const struct spec_id_mappings *gids,
 		struct error *err);
-/* The ids that this process's own namespace has, each mapped to itself. "file" is its map. */
-int userns_read_own(struct arena *arena, const char *file, struct spec_id_mappings *ids,
+/* Reads a uid_map or a gid_map. */
+int userns_read_map(struct arena *arena, const char *file, struct spec_id_mappings *ids,
 		    struct error *err);

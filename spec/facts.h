@@ -34,7 +34,7 @@ struct guarded_path {
 
 struct host_facts {
 	bool rootless;
-	/* The ids of the runtime's own user namespace; empty when that is the host's. */
+	/* The mappings of the runtime's own user namespace; empty when that is the host's. */
 	struct spec_id_mappings own_uids, own_gids;
 	int landlock_abi;
 	const char *why_no_limits; /* NULL if a cgroup can limit the task */

@@ -1,5 +1,6 @@
 #include "runtime/rootfs/file.h"
 
+#include <grp.h>
 #include <linux/magic.h>
 #include <sys/fsuid.h>
 #include <sys/socket.h>
@@ -37,6 +38,8 @@ int rootfs_file_read(const struct rootfs *rootfs, const char *path, struct buffe
 
 	spec_map_id(&plan->inner_uids, user.uid, &user.uid);
 	spec_map_id(&plan->inner_gids, user.gid, &user.gid);
+
+	setgroups(0, NULL); /* the runtime's own; where this is forbidden, the user has them too */
 
 	gid_t own_gid = (gid_t)setfsgid(user.gid);
 	uid_t own_uid = (uid_t)setfsuid(user.uid);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/sysmacros.h>
 
+#include "lib/landlock.h"
 #include "runtime/rootfs/mount_fd.h"
 #include "runtime/rootfs/resolve.h"
 #include "runtime/rootfs/rules.h"
@@ -9,6 +10,23 @@
 static bool is_missing(const struct error *err)
 {
 	return err->code == ENOENT || err->code == ENOTDIR;
+}
+
+/* The image's links could lead a mount's path to one place, and later to another. What is done by
+ * path would then miss the mount. */
+static int check_still_there(const struct rootfs *rootfs, const struct spec_mount *mount,
+			     struct error *err)
+{
+	auto_close int fd = resolve_path(rootfs->fd, mount->destination, 0, err);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0 || status.st_dev != mount->judged.device ||
+	    status.st_ino != mount->judged.inode)
+		return error_set(err, EINVAL,
+				 "sandbox.protect cannot hold: %s no longer leads to its mount; "
+				 "make it a plain folder in the image",
+				 mount->destination);
+	return 0;
 }
 
 /* A mount point cannot be renamed or removed. */
@@ -92,6 +110,10 @@ int rootfs_finish(struct rootfs *rootfs, struct error *err)
 	auto_close int null_fd = -1;
 	auto_close int empty_fd = -1;
 
+	list_for_each (mount, &spec->mounts)
+		if (rootfs->plan->pinned_paths.count && mount->judged.inode &&
+		    mount->rights & LANDLOCK_MAKE_REG && check_still_there(rootfs, mount, err) < 0)
+			return -1;
 	list_for_each (path, &rootfs->plan->pinned_paths)
 		if (pin(rootfs, *path, err) < 0)
 			return error_wrap(err, "protect %s", *path);

@@ -10,6 +10,7 @@
 #include "runtime/rootfs/rules.h"
 #include "runtime/rootfs/source.h"
 #include "runtime/rootfs/target.h"
+#include "runtime/syscalls.h"
 
 enum {
 	MAX_FSCONFIG_BYTES = 255
@@ -73,6 +74,22 @@ static int bind_host_sysfs(struct request *request, struct error *err)
 	return host < 0 ? error_errno(err, "open /sys") : mount_fd_clone(host, AT_RECURSIVE, err);
 }
 
+/* The copy is made with our privileges, so no link of the image's may choose what is copied. */
+static bool wants_copy(const struct rootfs *rootfs, const struct request *request)
+{
+	struct error ignored;
+
+	if (!(request->options.features & MOUNT_COPY_UP))
+		return false;
+
+	auto_close int literal = resolve_literal(rootfs->fd, request->path, 0, &ignored);
+	auto_close int in_image =
+		sys_openat2(rootfs->fd, request->path, O_PATH,
+			    RESOLVE_IN_ROOT | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS);
+
+	return fd_is_same(literal, request->target) || fd_is_same(in_image, request->target);
+}
+
 static int open_filesystem(struct rootfs *rootfs, struct request *request, struct error *err)
 {
 	const struct spec_mount *mount = request->mount;
@@ -92,7 +109,7 @@ static int open_filesystem(struct rootfs *rootfs, struct request *request, struc
 
 	if (fd < 0 && err->code == EPERM && mount_has_type(mount, "sysfs"))
 		return bind_host_sysfs(request, err);
-	if (fd >= 0 && options->features & MOUNT_COPY_UP &&
+	if (fd >= 0 && wants_copy(rootfs, request) &&
 	    folder_copy_tree(rootfs->proc_fd, request->target, fd, err) < 0)
 		return error_wrap(err, "tmpcopyup");
 	return take_fd(&fd);

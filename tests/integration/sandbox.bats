@@ -173,6 +173,39 @@ s = socket.socket(socket.AF_UNIX); s.bind(sys.argv[1]); os.chmod(sys.argv[1], 0o
 	run -0 task_run mv /workspace/.git /workspace/old
 }
 
+@test "an image's links cannot lead sandbox.protect past the workspace" {
+	mkdir -p "$WORK/hooks"
+	bundle_bind "$WORK" /workspace
+	mkdir -p "$ROOTFS"/{real,run/fort}
+	ln -s /real "$ROOTFS/run/fort/hop"
+	ln -s /run/fort/hop "$ROOTFS/workspace"
+	bundle_edit '.process.cwd = "/real"'
+	policy_use careful <<<'sandbox: {protect: [hooks]}'
+	run -1 task_run probe write /real/hooks/file
+	assert_contains "sandbox.protect cannot hold"
+
+	confined
+	run -0 task_run
+	[[ -e $WORK/hooks/file ]]
+}
+
+@test "an image's links cannot have a host's private files copied for the task" {
+	mkdir -m 700 "$WORK/private"
+	echo private-text >"$WORK/private/file"
+	install -m 640 "$WORK/private/file" "$WORK/group-only"
+	bundle_bind "$WORK" /data
+	bundle_mount tmpfs tmpfs /scratch tmpcopyup
+	ln -s /data/private "$ROOTFS/scratch"
+	ln -sf /data/group-only "$ROOTFS/etc/group"
+	bundle_command sh -c 'cat /scratch/file /etc/group; true'
+	run -0 setpriv --groups 0 "$RUNTIME" run --bundle "$BUNDLE" "$ID"
+	refute_contains private-text
+
+	chmod 644 "$WORK/group-only"
+	run -0 task_run
+	assert_contains private-text
+}
+
 @test "root becomes 65534 with a name and a host entry, and another user is kept" {
 	run -0 podman_run --rm --hostname box "$IMAGE" sh -c 'id; hostname -i; echo ~'
 	assert_output $'uid=65534(task) gid=65534(task)\n127.0.0.1\n/home/task'
