@@ -215,15 +215,10 @@ static void wake_waiter(void *filter)
 
 /* A pause is timed from the first call that brings nothing, so a task that merely stops reading
  * cannot make one. */
-static void release_if_paused(struct filter *filter, bool has_moved)
+static void release_if_paused(struct filter *filter)
 {
 	uint64_t now_ms = clock_uptime_ms();
 
-	if (has_moved) {
-		filter->paused_ms = 0;
-		job_wake(filter->waiter);
-		return;
-	}
 	if (!filter->paused_ms)
 		filter->paused_ms = now_ms;
 
@@ -257,7 +252,7 @@ static int finish(struct filter *filter, struct evbuffer *out, struct error *err
 int filter_body(struct filter *filter, struct evbuffer *in, bool last, struct evbuffer *out,
 		struct error *err)
 {
-	bool has_moved = false;
+	bool has_moved = evbuffer_get_length(in) > 0;
 	char piece[PIECE_BYTES];
 
 	for (;;) {
@@ -278,8 +273,13 @@ int filter_body(struct filter *filter, struct evbuffer *in, bool last, struct ev
 	}
 	if (last)
 		return finish(filter, out, err);
-	if (filter->framing <= FRAMING_EVENTS && scrubber_held(&filter->scrubber))
-		release_if_paused(filter, has_moved);
+	if (has_moved) {
+		/* All of it may have been held, and then nothing else would bring the next call. */
+		filter->paused_ms = 0;
+		job_wake(filter->waiter);
+	} else if (filter->framing <= FRAMING_EVENTS && scrubber_held(&filter->scrubber)) {
+		release_if_paused(filter);
+	}
 	range_trim(&filter->range, filter->scrubbed, out);
 	return 0;
 }

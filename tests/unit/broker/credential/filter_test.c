@@ -5,6 +5,7 @@
 
 #include <cmocka.h>
 
+#include <event2/event.h>
 #include <sys/param.h>
 #include <zlib.h>
 
@@ -209,6 +210,31 @@ static void a_websocket_message_is_scrubbed_across_its_fragments(void **state)
 	}
 }
 
+static void count_run(void *runs)
+{
+	++*(int *)runs;
+}
+
+static void input_that_gives_no_output_still_brings_the_next_call(void **state)
+{
+	auto_trial struct trial trial;
+	struct job job;
+	int runs = 0;
+
+	(void)state;
+	job_init(&job, count_run, &runs);
+	event_base_loop(loop_base(), EVLOOP_NONBLOCK);
+	trial_init(&trial, NULL);
+	filter_clear(trial.filter);
+	trial.filter = filter_new(&trial.arena, &job);
+	trial.response = (struct http_head){ .status = 101, .upgrade = "websocket" };
+	assert_int_equal(answer_with(&trial, "Server", "x"), 0);
+	assert_int_equal(pass(&trial, SLICE("\x81\x70 part"), 99, false).len, 0);
+	event_base_loop(loop_base(), EVLOOP_NONBLOCK);
+	job_clear(&job);
+	assert_int_equal(runs, 2);
+}
+
 static void a_compressed_answer_is_inflated_in_bounded_memory(void **state)
 {
 	auto_trial struct trial trial;
@@ -328,6 +354,7 @@ int main(void)
 		cmocka_unit_test(what_is_held_tells_nothing_until_the_stream_pauses),
 		cmocka_unit_test(an_event_and_a_grpc_message_pass_at_once),
 		cmocka_unit_test(a_websocket_message_is_scrubbed_across_its_fragments),
+		cmocka_unit_test(input_that_gives_no_output_still_brings_the_next_call),
 		cmocka_unit_test(a_compressed_answer_is_inflated_in_bounded_memory),
 		cmocka_unit_test(any_range_is_that_range_of_the_scrubbed_content),
 		cmocka_unit_test(odd_ranges_are_safe),
