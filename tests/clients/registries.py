@@ -55,7 +55,7 @@ def missing(exchange: Exchange) -> None:
 
 
 def add_npm(name: str) -> None:
-    manifest: dict[str, object] = {"name": name, "version": "1.0.0"}
+    manifest = {"name": name, "version": "1.0.0"}
     package = tarball({"package/package.json": json.dumps(manifest),
                        "package/index.js": f"module.exports = '{name} works'\n"})
     path = f"/{name}/-/{name.split('/')[-1]}-1.0.0.tgz"
@@ -65,8 +65,8 @@ def add_npm(name: str) -> None:
     @route("(?i)/" + name.replace("/", "%2f"))
     def metadata(exchange: Exchange) -> None:
         dist = {"tarball": f"https://{exchange.headers['Host']}{path}", "integrity": integrity}
-        exchange.reply_json({"name": name, "dist-tags": {"latest": "1.0.0"},
-                             "versions": {"1.0.0": {**manifest, "dist": dist}}})
+        versions = {"1.0.0": {"name": name, "version": "1.0.0", "dist": dist}}
+        exchange.reply_json({"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": versions})
 
 
 def add_pypi() -> None:

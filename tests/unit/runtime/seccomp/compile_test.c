@@ -17,6 +17,13 @@ static const uint64_t values[] = { 0,          1,           2,           8,
 				   9,          16,          0x20000,     0x7fffffff,
 				   0xffffffff, 0x100000000, 0x100000008, UINT64_MAX };
 
+/* libseccomp 2.5.4 loses some nodes of its own on a few of the random profiles. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:^zmalloc$";
+}
+
 static unsigned short seed[3] = { 1, 2, 3 };
 
 static size_t below(size_t limit)
