@@ -35,8 +35,11 @@ bool text_next_char(struct slice *text, uint32_t *code_point)
 bool text_is_utf8(struct slice text)
 {
 	uint32_t unused;
+	size_t ascii = 0;
 
-	while (text_next_char(&text, &unused))
+	while (ascii < text.len && (uint8_t)text.ptr[ascii] < 0x80)
+		ascii++;
+	for (text = slice_from(text, ascii); text_next_char(&text, &unused);)
 		;
 	return text.len == 0;
 }

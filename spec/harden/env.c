@@ -92,6 +92,9 @@ static bool holds_known_token(const char *value)
 		if (word > value && is_token_char(word[-1]))
 			continue;
 		for (const char *const *prefix = token_prefixes; *prefix; prefix++) {
+			if ((*prefix)[0] != word[0])
+				continue;
+
 			size_t start = strlen(*prefix);
 			size_t end = start;
 			bool has_digit_or_capital = false;
