@@ -95,7 +95,8 @@ int apply_controllers(const struct cgroup *cgroup, const struct settings *settin
 	     depth++) {
 		struct group parent = layout_ancestor(cgroup, hierarchy, depth);
 
-		if (pass_down(&parent, &wanted, err) < 0 && err->code != EACCES)
+		/* A parent may be another user's, and without limits any parent will do. */
+		if (pass_down(&parent, &wanted, err) < 0 && err->code != EACCES && settings->count)
 			return -1;
 	}
 	return layout_nests(cgroup, hierarchy, CGROUP_TASK) ? pass_down(&base, &wanted, err) : 0;

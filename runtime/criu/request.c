@@ -52,13 +52,16 @@ static int open_folders(struct request *request, const struct criu_settings *set
 	request->image_fd = request_open(request, settings->image_path, O_DIRECTORY, err);
 	if (request->image_fd < 0 || file_make_dirs(work_path, 0700, err) < 0)
 		return -1;
+
+	auto_free char *real_path = realpath(work_path, NULL);
+
+	if (!real_path)
+		return error_errno(err, "--work-path %s", work_path);
+	request->work_path = arena_strdup(request->arena, real_path);
 	request->options.images_dir_fd = request->image_fd;
-	request_set(request, work_dir_fd, request_open(request, work_path, O_DIRECTORY, err));
-	request_set(request, log_level, LOG_LEVEL);
 	request->options.log_file = restores ? "restore.log" : "dump.log";
-	request->log_path =
-		arena_printf(request->arena, "%s/%s", work_path, request->options.log_file);
-	return request->options.work_dir_fd < 0 ? -1 : 0;
+	request_set(request, log_level, LOG_LEVEL);
+	return 0;
 }
 
 static int set_choices(struct request *request, const struct criu_settings *settings,

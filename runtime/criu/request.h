@@ -9,8 +9,8 @@ struct request {
 	CriuReqType type;
 	CriuOpts options;
 	int image_fd;
-	const char *log_path;
-	struct numbers fds; /* ours to close; CRIU inherits them */
+	const char *work_path; /* absolute, without links */
+	struct numbers fds;    /* ours to close; CRIU inherits them */
 	struct strings externals;
 	struct {
 		LIST(ExtMountMap *);

@@ -65,7 +65,9 @@ static pid_t start_worker(const struct request *request, const struct worker_pla
 /* The first error near the end of the log is usually the cause, and the rest its echoes. */
 static int explain_failure(const struct request *request, struct error *err)
 {
-	auto_close int fd = open(request->log_path, O_RDONLY | O_CLOEXEC);
+	const char *log_path = arena_printf(request->arena, "%s/%s", request->work_path,
+					    request->options.log_file);
+	auto_close int fd = open(log_path, O_RDONLY | O_CLOEXEC);
 	char *tail = arena_alloc(request->arena, LOG_TAIL_BYTES + 1);
 	const char *cause = NULL;
 
@@ -75,9 +77,9 @@ static int explain_failure(const struct request *request, struct error *err)
 			cause = strstr(tail, "Error (");
 	}
 	if (!cause)
-		return error_set(err, EIO, "CRIU failed; see %s", request->log_path);
-	return error_set(err, EIO, "CRIU failed; see %s: %.*s", request->log_path,
-			 (int)strcspn(cause, "\n"), cause);
+		return error_set(err, EIO, "CRIU failed; see %s", log_path);
+	return error_set(err, EIO, "CRIU failed; see %s: %.*s", log_path, (int)strcspn(cause, "\n"),
+			 cause);
 }
 
 static int acknowledge(int socket_fd, struct error *err)
@@ -122,11 +124,28 @@ static int take_response(const struct request *request, const struct worker_plan
 	return acknowledge(socket_fd, err) < 0 ? -1 : 1;
 }
 
+/* CRIU mounts things in its work folder, so that has to be opened in its mount namespace. */
+static int send_request(struct request *request, pid_t worker, int socket_fd, struct error *err)
+{
+	const char *work_path =
+		arena_printf(request->arena, "/proc/%d/root%s", worker, request->work_path);
+
+	request_set(request, work_dir_fd, request_open(request, work_path, O_DIRECTORY, err));
+	if (request->options.work_dir_fd < 0)
+		return -1;
+
+	struct slice message = request_pack(request);
+
+	/* A request with thousands of mounts is larger than a socket's usual buffer. */
+	setsockopt(socket_fd, SOL_SOCKET, SO_SNDBUFFORCE, &(int){ 4 << 20 }, sizeof(int));
+	if (packet_send(socket_fd, message.ptr, message.len, NULL) < 0)
+		return error_errno(err, "send the request to CRIU");
+	return 0;
+}
+
 int worker_run(struct request *request, const struct worker_plan *plan, struct error *err)
 {
-	struct slice message = request_pack(request);
 	int ends[2];
-	int result = 1;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "socketpair");
@@ -137,10 +156,9 @@ int worker_run(struct request *request, const struct worker_plan *plan, struct e
 	close(ends[1]);
 	if (pid < 0)
 		return -1;
-	/* A request with thousands of mounts is larger than a socket's usual buffer. */
-	setsockopt(ours, SOL_SOCKET, SO_SNDBUFFORCE, &(int){ 4 << 20 }, sizeof(int));
-	if (packet_send(ours, message.ptr, message.len, NULL) < 0)
-		result = error_errno(err, "send the request to CRIU");
+
+	int result = send_request(request, pid, ours, err) < 0 ? -1 : 1;
+
 	while (result > 0)
 		result = take_response(request, plan, ours, err);
 	/* At end of file CRIU undoes what it has not finished. */

@@ -17,6 +17,8 @@ setup() {
 }
 
 teardown() {
+	[[ -n ${BATS_TEST_COMPLETED:-} ]] ||
+		grep -hs -B 8 'Error (' "$BED"/*/*.log /var/lib/containers/storage/*/*/userdata/*.log || true
 	podman_tidy
 	bed_close
 }

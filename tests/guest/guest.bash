@@ -1,5 +1,6 @@
 # guest.bash: what the guest's tests load. The machine is thrown away afterwards, so they use
 # Podman's real configuration and store, as its users do.
+# shellcheck disable=SC2034 # the variables are for the tests
 
 load ../support/helpers
 load ../support/cgroup

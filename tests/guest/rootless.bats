@@ -23,6 +23,7 @@ setup_file() {
 
 setup() {
 	bed_open
+	# shellcheck disable=SC2034 # the helpers read them
 	CONFIG=$HOME_DIR/.config/fortrun DATA=$HOME_DIR/.local/state/fortrun
 	as_user mkdir -p "$CONFIG/policies"
 	chown tester: "$WORK"

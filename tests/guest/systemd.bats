@@ -39,7 +39,7 @@ setup() {
 
 @test "a scope that is in use is refused, and its name is free again after delete" {
 	task_start
-	run -1 fortrun create --bundle "$BUNDLE" second
+	ID=second run -1 task_create
 	assert_contains "is in use by the container $ID"
 	task_is running
 	task_delete
@@ -50,7 +50,7 @@ setup() {
 }
 
 @test "a create that is killed leaves no scope and no placeholder" {
-	for call in setxattr clone3; do
+	for call in setxattr mknodat; do
 		run -137 strace -o /dev/null -e "inject=$call:signal=KILL" \
 			"$RUNTIME" create --bundle "$BUNDLE" "$ID"
 		task_delete
