@@ -103,8 +103,10 @@ static int do_without_cgroup(const struct hardening *job, struct error *err)
 			"the cgroup layer is missing: %s; or add \"cgroup\" to sandbox.waive "
 			"in the policy %s",
 			job->facts->why_no_limits, job->policy->name);
-	harden_note(job, "cgroup", "the policy waives it", "no limit on processes, memory or CPU");
-	job->plan->spec.os.resources = (struct spec_resources){ 0 };
+	harden_note(job, "cgroup", "the policy waives it",
+		    "limits on processes, memory and CPU may not hold");
+	/* Those that the host does have are still set, but the receipts promise none. */
+	job->plan->warden->limits = (struct limits){ .time_ms = job->plan->warden->limits.time_ms };
 	return 0;
 }
 
@@ -126,8 +128,6 @@ int harden_limits(const struct hardening *job, struct error *err)
 	if (!job->wishes->pause_container)
 		warden->limits.time_ms =
 			settle(job, BIDS("time", units_format_duration_ms, time_ms));
-	if (job->facts->why_no_limits)
-		return do_without_cgroup(job, err);
 	/* Callers always send a process limit, so a high one is no wish. */
 	if (asked.pids >= (wished->pids ?: policy->pids))
 		asked.pids = 0;
@@ -135,9 +135,9 @@ int harden_limits(const struct hardening *job, struct error *err)
 	warden->limits.memory_bytes = settle(job, BIDS("memory", units_format_bytes, memory_bytes));
 	warden->limits.millicpus = settle(job, BIDS("cpus", units_format_millicpus, millicpus));
 #undef BIDS
-	warden->has_cgroup = true;
 	impose(job->arena, &warden->limits, &job->plan->spec.os.resources);
-	return 0;
+	warden->has_cgroup = !job->facts->why_no_limits;
+	return warden->has_cgroup ? 0 : do_without_cgroup(job, err);
 }
 
 /* A negative limit asks for none, and gets the ceiling. */

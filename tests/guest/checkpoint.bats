@@ -52,13 +52,14 @@ assert_counts_on() {
 	rm -r "$WORK/count" "$ROOTFS"
 	rootfs_copy busybox "$ROOTFS"
 
+	cp "$BED/$ID.out" "$BED/restored.out"
 	ID=restored
 	bundle_edit '.linux.cgroupsPath = $path' --arg path "$CGROUP/$ID"
 	fortrun restore --detach --bundle "$BUNDLE" --image-path "$BED/image" \
-		--pid-file "$BED/$ID.pid" "$ID" </dev/null >"$BED/$ID.out" 2>&1 || fail "$(task_output)"
+		--pid-file "$BED/$ID.pid" "$ID" </dev/null >>"$BED/$ID.out" 2>&1 || fail "$(task_output)"
 	assert_counts_on "$stopped"
 	task_is running
-	assert_contains tick "$(task_output)"
+	(($(task_output | grep -c tick) > stopped))
 	assert_equal "$(task_exec cat /dev/shm/secret)" kept
 	assert_matches "$CGROUP/restored$" "$(group_of "$(task_pid)" pids)"
 	assert_control "$(task_pid)" pids.max=30
