@@ -22,6 +22,7 @@ struct task_check {
 	const struct roster_entry *entry;
 	bool is_running, is_closed;
 	bool was_active;         /* it has receipts that are written only once its start is noted */
+	uint64_t end_seq;        /* of its own "end"; 0 if it has none */
 	uint64_t bytes_before;   /* its size before the host's chain was read */
 	uint64_t differing_line; /* where it is not what the host's chain noted */
 	size_t unfinished_bytes;
@@ -58,6 +59,8 @@ static int read_chain(struct task_check *check, struct lines *lines, struct erro
 			continue;
 		compare_mark(check, &check->entry->start);
 		compare_mark(check, &check->entry->end);
+		if (record_is(&record, "end"))
+			check->end_seq = record.seq;
 		if (lines->offset <= check->bytes_before && record.seq > 1 &&
 		    !record_is(&record, "seal") && !record_is(&record, "gap") &&
 		    !record_is(&record, "end"))
@@ -146,6 +149,13 @@ static int verify_task(struct verifier *verifier, struct roster *roster, const c
 		links_report(&check.links, FINDING_PROBLEM, check.differing_line, "edited",
 			     "this line is not the one that the host's chain noted");
 	judge_tail(roster, &check);
+	/* The next task seals the host's last line, whoever wrote it. So that alone proves no end.
+	 */
+	if (entry->end.seq && verifier->totals->problems == problems_before &&
+	    (!check.end_seq || check.links.sealed_seq < check.end_seq))
+		links_report(
+			&check.links, FINDING_PROBLEM, check.links.line + 1, "cut",
+			"the host's chain says that the task ended, and its own has no sealed end");
 	verifier->totals->tasks++;
 	verifier->totals->running += check.is_running;
 	verifier->totals->receipts += check.links.highest_seq;

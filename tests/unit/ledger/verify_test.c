@@ -214,6 +214,47 @@ static void the_next_task_does_not_vouch_for_entries_made_without_the_key(void *
 	assert_finding(bed, "unsealed", HOST_CHAIN, 13);
 }
 
+/* Gives the last task's first lines, with "added" after them, an end in the host's chain. */
+static void forge_end(struct bed *bed, const struct receipt *added)
+{
+	make_ledger(bed);
+
+	struct task_identity identity = { .task = bed_task(bed, 3) };
+	struct strings own = bed_lines(bed, identity.task);
+	struct strings hosts = bed_lines(bed, HOST_CHAIN);
+	struct host_key key = { 0 };
+
+	own.count = 1;
+	hosts.count -= 2;
+	bed_store_lines(bed, identity.task, &own);
+	bed_store_lines(bed, HOST_CHAIN, &hosts);
+
+	auto_chain struct chain chain = reopen(bed, identity.task, &key);
+	auto_chain struct chain host = reopen(bed, HOST_CHAIN, &key);
+
+	chain_stage(&chain, &identity, added);
+	assert_ok(bed, chain_commit(&chain, &bed->err));
+
+	const char *head = arena_printf(&bed->arena, "{\"head\":\"%s\"}", chain.written.head.hex);
+
+	chain_stage(&host, &identity,
+		    &(struct receipt){ .kind = "end", .count = 2, .extra = slice_of(head) });
+	assert_ok(bed, chain_commit(&host, &bed->err));
+	bed_run(bed, 4, 0);
+}
+
+static void a_rewritten_task_without_an_end_is_a_problem(void **state)
+{
+	forge_end(*state, &(struct receipt){ .kind = "request" });
+	assert_string_equal(bed_verify(*state).reasons, "gap cut");
+}
+
+static void a_rewritten_task_with_an_unsealed_end_is_a_problem(void **state)
+{
+	forge_end(*state, &(struct receipt){ .kind = "end" });
+	assert_string_equal(bed_verify(*state).reasons, "gap cut");
+}
+
 static void unknown_kinds_and_fields_are_carried(void **state)
 {
 	struct bed *bed = *state;
@@ -239,6 +280,8 @@ int main(void)
 		BED_TEST(a_seal_by_another_key_is_forged),
 		BED_TEST(an_ended_chain_cannot_be_extended),
 		BED_TEST(the_next_task_does_not_vouch_for_entries_made_without_the_key),
+		BED_TEST(a_rewritten_task_without_an_end_is_a_problem),
+		BED_TEST(a_rewritten_task_with_an_unsealed_end_is_a_problem),
 		BED_TEST(unknown_kinds_and_fields_are_carried),
 	};
 
