@@ -242,10 +242,24 @@ static bool url_denied(struct slice pattern, struct slice text)
 	return false;
 }
 
+/* A server that ignores case does so in a final ".git" too. */
+static bool repo_denied(struct slice pattern, struct slice repo)
+{
+	auto_arena struct arena arena = { 0 };
+	char *lower = arena_strndup(&arena, repo.ptr, repo.len);
+
+	for (size_t i = 0; i < repo.len; i++)
+		lower[i] = ascii_lower(lower[i]);
+	return url_denied(pattern, repo) ||
+	       url_denied(pattern, slice_of(rule_repo_name(&arena, slice_of(lower))));
+}
+
 static bool argument_matches(enum argument kind, struct slice pattern, struct slice text, bool deny)
 {
 	unsigned flags = deny ? GLOB_IGNORE_CASE : 0;
 
+	if (kind == ARG_REPO && deny)
+		return repo_denied(pattern, text);
 	if (kind == ARG_PATH || kind == ARG_REPO)
 		return deny ? url_denied(pattern, text) : glob_matches(pattern, text, GLOB_URL);
 	if (kind == ARG_METHOD && slice_is(pattern, "GET") &&

@@ -3,6 +3,8 @@
  * The new token would reach the task, and no scrubbing knows it. This covers the usual endpoints;
  * it is narrow rules that cover the rest. */
 #include "broker/credential/credential.h"
+#include "broker/credential/encoding.h"
+#include "policy/ascii.h"
 
 static const char *const minting_paths[] = {
 	"/oauth/token",       "/oauth2/token",           "/oauth/v2/token",
@@ -33,13 +35,28 @@ static bool is_own_token_url(const struct credential *credential, const struct h
 	       path.len <= token_path.len + 1 && ends_with(path, token_path);
 }
 
+/* As a lenient server routes it: decoded, without final slashes or a format such as ".json". */
+static struct slice loosen(struct arena *arena, struct slice path)
+{
+	path = decode_percent(arena, path);
+	while (slice_strip_suffix(&path, "/"))
+		;
+	for (size_t at = path.len; at-- && ascii_is_word_byte(path.ptr[at], ".");)
+		if (path.ptr[at] == '.')
+			return slice_head(path, at);
+	return path;
+}
+
 bool credential_would_mint(const struct credential *credential, const struct host *host,
 			   const char *method, const struct target *target)
 {
+	auto_arena struct arena arena = { 0 };
 	struct slice path = slice_of(target->path);
+	struct slice loose = loosen(&arena, path);
 
 	for (size_t i = 0; i < COUNT_OF(minting_paths) && strcmp(method, "POST") == 0; i++)
-		if (ends_with(path, slice_of(minting_paths[i])))
+		if (ends_with(loose, slice_of(minting_paths[i])))
 			return true;
-	return is_own_token_url(credential, host, path);
+	return is_own_token_url(credential, host, path) ||
+	       is_own_token_url(credential, host, loose);
 }

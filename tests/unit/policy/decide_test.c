@@ -119,6 +119,8 @@ static void git_verbs_are_apart(UNUSED void **state)
 		{ "git fetch https://g.test/acme/app.git", "by g" },
 		{ "git fetch https://g.test/other/app", "no-rule" },
 		{ "git fetch https://g.test/acme/Secret.git", "deny-rule" },
+		{ "git fetch https://g.test/acme/secret.GIT", "deny-rule" },
+		{ "git fetch https://g.test/acme/app.GIT", "by g" },
 		{ "git fetch https://g.test/acme/secret/.git", "deny-rule" },
 		{ "git push https://g.test/acme/app", "by g" },
 		{ "git push https://g.test/acme/lib", "no-rule" },

@@ -69,6 +69,10 @@ static void requests_that_mint_tokens_are_told_from_others(void **state)
 		{ "POST", "api.example.test", "/issue", false },
 		{ "POST", "api.example.test", "/v1/OAuth2/Token/", true },
 		{ "POST", "api.example.test", "/app/installations/1/access_tokens", true },
+		{ "POST", "api.example.test", "/projects/1/access_tokens.json", true },
+		{ "POST", "api.example.test", "/oauth%2Ftoken%2F/", true },
+		{ "POST", "api.example.test", "/v1/a@b.test%3AgenerateAccessToken", true },
+		{ "POST", "api.example.test", "/projects/1/issues.json", false },
 		{ "GET", "api.example.test", "/projects/1/access_tokens", false },
 		{ "POST", "api.example.test", "/v1/messages/count_tokens", false },
 	};
