@@ -21,6 +21,7 @@ broker_libbroker_a_SOURCES = \
 	broker/pipeline/answer.c \
 	broker/pipeline/exchange.c broker/pipeline/exchange.h \
 	broker/pipeline/intent.c \
+	broker/pipeline/override.c \
 	broker/pipeline/pipeline.c broker/pipeline/pipeline.h \
 	broker/pipeline/receipts.c \
 	broker/pipeline/relay.c \

@@ -73,8 +73,12 @@ int exchange_refuse_input(struct exchange *exchange, const struct error *cause);
 
 /* request.c */
 exchange_step request_parse;
+exchange_step keep_to_download;
 /* The request that goes out, made from what was judged. */
 struct http_head request_rebuild(struct exchange *exchange);
+
+/* override.c */
+exchange_step override_refuse;
 
 /* intent.c */
 exchange_step intent_name;

@@ -10,7 +10,9 @@ static exchange_step *const passing[] = {
 	about_answer,        /* the host "fort" ends here */
 	intent_name,         /* what it does, in its protocol's words */
 	decide,              /* the policy allows that */
+	keep_to_download,    /* and, by a preset, nothing else */
 	refuse_minting,      /* and it would not hand the task a token */
+	override_refuse,     /* and no field in it names another method */
 	receipt_for_request, /* so far no name has been resolved and no byte sent */
 	add_credential,      /* to a request rebuilt from what was judged */
 	relay_request,       /* until the service answers */

@@ -14,9 +14,20 @@ static const char *const overriding_fields[] = {
 };
 
 static const char *const dropped_fields[] = {
-	/* Some servers route by these in place of the host that was judged. */
+	/* Some servers route by these in place of the host, path or method that was judged. */
 	"Forwarded",
 	"X-Forwarded-Host",
+	"X-Forwarded-Method",
+	"X-Forwarded-Path",
+	"X-Forwarded-Prefix",
+	"X-Forwarded-Server",
+	"X-Forwarded-Uri",
+	"X-Host",
+	"X-Original-Host",
+	"X-Original-Method",
+	"X-Original-URI",
+	/* Under CGI it becomes HTTP_PROXY, and the service's own requests would go there. */
+	"Proxy",
 	/* Compressed frames could not be filtered. */
 	"Sec-WebSocket-Extensions",
 	/* A request's trailers come after the decision, so they are not sent on. */
@@ -27,15 +38,37 @@ static const char *const dropped_fields[] = {
 	NULL,
 };
 
-/* As CGI and its heirs see a name: "_" and "-" are the same. */
+/* These say how a body is read. Another spelling must not tell a server something else. */
+static const char *const body_fields[] = { "Content-Type", "Content-Encoding", NULL };
+
+/* All that a preset sends on. A registry may show another, such as Referer, to a package's owner.
+ */
+static const char *const download_fields[] = {
+	"Accept",
+	"Accept-Encoding",
+	"Cache-Control",
+	"Git-Protocol",
+	"If-Match",
+	"If-Modified-Since",
+	"If-None-Match",
+	"If-Range",
+	"If-Unmodified-Since",
+	"Pragma",
+	"Range",
+	"User-Agent",
+	NULL,
+};
+
+/* As CGI and its heirs see a name: all punctuation is the same. */
 static bool is_among(const char *name, const char *const *names)
 {
 	for (; *names; names++) {
 		const char *known = *names;
 		size_t i = 0;
 
-		while (known[i] &&
-		       ascii_lower(known[i]) == (name[i] == '_' ? '-' : ascii_lower(name[i])))
+		while (known[i] && name[i] &&
+		       ascii_lower(known[i]) ==
+			       (ascii_is_word_byte(name[i], "") ? ascii_lower(name[i]) : '-'))
 			i++;
 		if (!known[i] && !name[i])
 			return true;
@@ -152,6 +185,32 @@ int request_parse(struct exchange *exchange)
 	return check_agreement(exchange) < 0 ? -1 : check_form(exchange);
 }
 
+int keep_to_download(struct exchange *exchange)
+{
+	const char *preset = exchange->decision.service->preset;
+	struct error err;
+
+	if (!preset || !http_method_is_safe(exchange->head))
+		return STEP_DONE;
+
+	int step = spool_fill(&exchange->body, 0, &err);
+
+	if (step != STEP_DONE)
+		return step < 0 ? exchange_refuse_input(exchange, &err) : step;
+	if (exchange->body.held.len || exchange->head->upgrade)
+		return exchange_refuse(
+			exchange, 403, "not-a-download",
+			"preset %s allows downloads only, with no body and no upgrade", preset);
+	return STEP_DONE;
+}
+
+static bool is_sent_on(const struct service *service, const char *name)
+{
+	if (is_among(name, body_fields))
+		return strchr(name, '-') != NULL;
+	return service->preset ? is_among(name, download_fields) : !is_among(name, dropped_fields);
+}
+
 struct http_head request_rebuild(struct exchange *exchange)
 {
 	struct arena *arena = &exchange->arena;
@@ -169,7 +228,7 @@ struct http_head request_rebuild(struct exchange *exchange)
 
 	pool_address(arena, &route, &head);
 	list_for_each (field, &exchange->head->fields)
-		if (!is_among(field->name, dropped_fields))
+		if (is_sent_on(exchange->decision.service, field->name))
 			http_fields_add(arena, &head.fields, field->name, field->value);
 	return head;
 }

@@ -83,3 +83,65 @@ graphql_requests() {
 	run -0 task_script <<<"$requests; ask https://api.example.test/other"
 	assert_equal "$(statuses)" "200 200 200 403"
 }
+
+# The same requests, with this as a field's name.
+field_requests() {
+	task_script <<-EOF
+		url=https://api.example.test/a
+		ask "\$url?x=1&$1=DELETE" -d x
+		ask "\$url?x=1;%5F$1=DELETE"
+		ask \$url -d 'x=1&$1=DELETE'
+		ask \$url -d '.$1[]=DELETE' -H 'Content-Type: Application/X-WWW-Form-Urlencoded; a=b'
+		ask \$url -F x=1 -F $1=DELETE
+		echo '<input name="$1">' | ask \$url -F page=@-
+		ask \$url -d 'method=a&payment_method=b&x=$1'
+	EOF
+}
+
+@test "a field that names another method is refused, in a query and in a form" {
+	policy_use api <<<"services: {api: {$(mock_service), allow: ['GET /a', 'POST /a']}}"
+	run -0 field_requests _method
+	assert_equal "$(statuses)" "403 403 403 403 403 200 200"
+	assert_equal "$(mock_requests .method | xargs)" "POST POST"
+	assert_receipt '.reason == "override"'
+
+	run -0 field_requests _other
+	assert_equal "$(statuses)" "200 200 200 200 200 200 200"
+}
+
+@test "a header's look-alike is treated as the header" {
+	policy_use api <<<"services: {api: {$(mock_service), allow: ['POST /a']}}"
+	run -0 task_script <<-'EOF'
+		ask https://api.example.test/a -d x -H 'X.HTTP.Method.Override: DELETE'
+		ask https://api.example.test/a -d x -H 'Content_Type: a/b' -H 'Proxy: a' \
+			-H 'X_Forwarded_Prefix: /b' -H 'X_Other: kept'
+	EOF
+	assert_equal "$(statuses)" "403 200"
+	assert_equal "$(mock_requests '.headers | keys[]' | xargs)" \
+		"accept content-length content-type host user-agent x_other"
+}
+
+laden_downloads() {
+	task_script <<-'EOF'
+		url=https://mirror.example.test/kit
+		ask $url -X GET -d data
+		ask $url -X GET -d data --http1.1 -H 'Transfer-Encoding: chunked'
+		ask $url --http1.1 -H 'Connection: Upgrade' -H 'Upgrade: websocket' -H 'Sec-WebSocket-Key: a'
+		ask $url -H 'Referer: https://data.test/' -H 'If-None-Match: "a"'
+	EOF
+}
+
+@test "a preset's download carries no body, upgrade or other header, though a service's may" {
+	policy_use build <<-EOF
+		use: [npm]
+		mirrors: {npm: {$(mock_service mirror.example.test)}}
+	EOF
+	run -0 laden_downloads
+	assert_equal "$(statuses)" "403 403 403 200"
+	assert_equal "$(mock_requests '.headers | keys[]' | xargs)" "accept host if-none-match user-agent"
+
+	policy_use build <<<"services: {npm: {$(mock_service mirror.example.test), allow: ['GET /*']}}"
+	run -0 laden_downloads
+	assert_equal "$(statuses)" "200 200 200 200"
+	assert_equal "$(mock_requests '.headers.referer // empty')" https://data.test/
+}
