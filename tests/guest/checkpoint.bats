@@ -74,6 +74,25 @@ assert_counts_on() {
 }
 
 # bats test_tags=v2
+@test "a container that is left running can be restored beside itself, in the foreground" {
+	bundle_bind "$WORK" /work
+	task_start sh -c 'until [ -e /work/end ]; do sleep 0.5; done; exit 7'
+	flags=(--image-path "$BED/image" --empty-ns network --manage-cgroups-mode ignore --file-locks)
+	fortrun checkpoint --leave-running "${flags[@]}" "$ID"
+	task_is running
+
+	bundle_edit '.linux.cgroupsPath = $path' --arg path "$CGROUP/twin"
+	background "$RUNTIME" restore --bundle "$BUNDLE" --pid-file "$BED/twin.pid" "${flags[@]}" twin \
+		</dev/null >>"$BED/$ID.out" 2>&1
+	restore=$!
+	eventually test -e "$BED/twin.pid"
+	assert_matches "$CGROUP/twin$" "$(group_of "$(<"$BED/twin.pid")" pids)"
+	touch "$WORK/end"
+	wait "$restore" || status=$?
+	assert_status 7
+}
+
+# bats test_tags=v2
 @test "Podman checkpoints and restores a container that has a terminal and a network" {
 	ip netns add sample
 	podman run --detach --tty --name sample --network ns:/run/netns/sample \
