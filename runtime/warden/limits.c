@@ -1,15 +1,19 @@
 /* limits.c: stop a task whose time is up, and say so when any limit hurts it. */
 #include <signal.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/pidfd.h>
-#include <sys/time.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
+#include "lib/child.h"
 #include "lib/clock.h"
 #include "lib/units.h"
 #include "runtime/warden/state.h"
 
 enum {
-	GRACE_MS = 5000
+	GRACE_MS = 5000,
+	PATIENCE_MS = 1000, /* with the task's stderr */
 };
 
 static const struct kind {
@@ -27,23 +31,24 @@ static uint64_t value_in(const struct limits *limits, const struct kind *kind)
 	return *(const uint64_t *)((const char *)limits + kind->offset);
 }
 
-static void interrupt(__attribute__((unused)) int signal_number)
-{
-}
-
-/* The task can keep its stderr full, and must not be able to hold the warden up that way. */
+/* The task can keep its stderr full, or even locked so that no signal ends a write to it. So a
+ * child writes. It has no exit signal, which keeps it apart from the children that the loop reaps.
+ */
 static void tell_task(const struct warden *warden, const char *text)
 {
-	auto_buffer struct buffer line = BUFFER_MAX(2048);
-	const struct timeval patience = { .tv_usec = 100000 };
+	long pid = syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
 
-	buffer_printf(&line, "fortrun: %s\n", text);
-	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, NULL);
-	setitimer(ITIMER_REAL, &(struct itimerval){ patience, patience }, NULL);
+	if (pid == 0)
+		_exit(sys_close_all(0, &warden->stderr_fd, 1) < 0 ||
+		      dprintf(warden->stderr_fd, "fortrun: %s\n", text) < 0);
+	if (pid < 0)
+		return;
 
-	__attribute__((unused)) ssize_t written = write(warden->stderr_fd, line.bytes, line.len);
+	auto_close int pidfd = pidfd_open((pid_t)pid, 0);
 
-	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	if (!sys_wait_readable(pidfd, PATIENCE_MS))
+		kill((pid_t)pid, SIGKILL);
+	waitpid((pid_t)pid, NULL, (int)__WCLONE | WNOHANG);
 }
 
 static const char *describe(struct arena *arena, const struct warden *warden,

@@ -32,6 +32,16 @@ broker_pid() {
 	assert_receipt '.kind == "end" and .reason == "time-limit"'
 }
 
+@test "a task that keeps its stderr locked is stopped on time all the same" {
+	mkfifo "$BED/$ID.out"
+	exec {unread}<>"$BED/$ID.out"
+	bundle_annotate fort.time 2s
+	task_start sh -c 'probe splice 2; true'
+	task_wait
+	exec {unread}>&-
+	assert_receipt '.kind == "end" and .reason == "time-limit"'
+}
+
 @test "forks stop at 127 children, with one line and counted receipts" {
 	run -1 podman_run --rm "$IMAGE" sh -c 'probe fork >/dev/null; exec probe fork'
 	assert_equal "$(grep -c 'the annotation fort.pids raises it' <<<"$output")" 1

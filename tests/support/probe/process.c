@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -109,6 +110,16 @@ static long try_swap(char **args)
 	return 0;
 }
 
+/* Waits to move a byte that never comes into a pipe. The kernel keeps the pipe locked meanwhile. */
+static long try_splice(char **args)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
+		return -1;
+	return splice(ends[0], NULL, (int)probe_number(args[0]), NULL, 1, 0);
+}
+
 /* Notes the descriptors that the probe was started with. */
 static long try_descriptors(char **args)
 {
@@ -124,9 +135,15 @@ static long try_descriptors(char **args)
 }
 
 const struct action process_actions[] = {
-	{ "fork", "[MOST]", try_fork },         { "clone3", "", try_clone3 },
-	{ "ptrace", "", try_ptrace },           { "allocate", "MEBIBYTES", try_allocate },
-	{ "read", "PATH", try_read },           { "write", "PATH", try_write },
-	{ "chmod", "MODE PATH", try_chmod },    { "swap", "PATH PATH SECONDS", try_swap },
-	{ "descriptors", "", try_descriptors }, { 0 },
+	{ "fork", "[MOST]", try_fork },
+	{ "clone3", "", try_clone3 },
+	{ "ptrace", "", try_ptrace },
+	{ "allocate", "MEBIBYTES", try_allocate },
+	{ "read", "PATH", try_read },
+	{ "write", "PATH", try_write },
+	{ "chmod", "MODE PATH", try_chmod },
+	{ "swap", "PATH PATH SECONDS", try_swap },
+	{ "descriptors", "", try_descriptors },
+	{ "splice", "FD", try_splice },
+	{ 0 },
 };
