@@ -103,8 +103,8 @@ struct check_result check_podman_guard(struct arena *arena, const struct config 
 	if (config_load_guard(arena, config, &guard, &err) < 0)
 		return failed(arena, arena_strdup(arena, err.text));
 	if (!guard || !annotations->file)
-		return failed(arena,
-			      "there is no guard, so fort.policy and fort.owner are refused");
+		return failed(arena, "there is no guard, so fort.policy, fort.owner and "
+				     "fort.workspace are refused");
 	if (!slice_is(slice_of(podman_annotation(&annotations->values, "fort.guard")), guard))
 		return failed(arena,
 			      arena_printf(arena, "the annotations of %s lack the guard in %s",

@@ -72,7 +72,7 @@ static const struct key {
 	const char *name;
 	value_parser *parse;
 	size_t offset;
-	bool needs_guard;
+	bool needs_guard; /* it would give an image more than the policy's ceilings */
 } keys[] = {
 	{ "fort.policy", parse_name, AT(policy), true },
 	{ "fort.owner", parse_name, AT(owner), true },
@@ -82,7 +82,7 @@ static const struct key {
 	{ "fort.memory", parse_bytes, AT(limits.memory_bytes) },
 	{ "fort.cpus", parse_cpus, AT(limits.millicpus) },
 	{ "fort.time", parse_duration, AT(limits.time_ms) },
-	{ "fort.workspace", parse_workspace, AT(workspace) },
+	{ "fort.workspace", parse_workspace, AT(workspace), true },
 	{ "fort.loopback", parse_loopback, AT(loopback) },
 };
 #undef AT

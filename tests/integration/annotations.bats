@@ -22,6 +22,19 @@ hostile_image() {
 	done
 }
 
+@test "an image's fort.workspace cannot make a mount writable, and the user's can" {
+	mkdir "$WORK/data"
+	hostile_image fort.workspace=/data
+	run -126 podman_run --rm -v "$WORK/data:/data" localhost/hostile:test probe write /data/file
+	assert_contains "fortctl setup podman"
+
+	podman_setup
+	run -1 podman_run --rm -v "$WORK/data:/data" localhost/hostile:test probe write /data/file
+	assert_output "write: EROFS"
+	run -0 podman_run --rm -v "$WORK/data:/data" --annotation fort.workspace=/data \
+		localhost/hostile:test probe write /data/file
+}
+
 @test "with the drop-in an image's annotations count for nothing, and the user's do" {
 	podman_setup
 	hostile_image fort.policy=open fort.owner=somebody fort.agent=forged fort.pids=4000 \
