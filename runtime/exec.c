@@ -143,7 +143,11 @@ int lifecycle_exec(const struct runtime *runtime, struct container *container,
 		   struct started *started, struct error *err)
 {
 	auto_launch struct launch launch = NO_LAUNCH;
-	struct plan plan = { .guards = container->guards, .needs_labels = container->task != NULL };
+	struct plan plan = {
+		.guards = container->guards,
+		.needs_labels = container->task != NULL,
+		.checks_cwd = container->task != NULL,
+	};
 	struct policy policy;
 
 	if (lifecycle_expect(container,

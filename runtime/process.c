@@ -46,6 +46,33 @@ int process_settle(struct launch *launch, const struct rootfs *rootfs, int termi
 	return change_folder(rootfs->fd, process->cwd, err);
 }
 
+/* The working folder was entered with our privileges, and its path may be the image's choice, or
+ * lead through the task's links. In a mount, the user must be able to get there too. */
+static int check_working_folder(const char *path, struct error *err)
+{
+	auto_close int here = -1;
+	struct statx root;
+	struct statx status;
+
+	if (statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root) < 0)
+		return error_errno(err, "stat the root");
+	for (int from = AT_FDCWD; statx(from, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) == 0;
+	     from = here) {
+		if (status.stx_mnt_id == root.stx_mnt_id ||
+		    status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+			return 0;
+
+		/* Looking "." up takes the right to enter the parent. */
+		int parent = openat(from, "../.", O_PATH | O_CLOEXEC);
+
+		if (parent < 0)
+			break;
+		close_fd(&here);
+		here = parent;
+	}
+	return error_errno(err, "process.cwd: enter %s as the task's user", path);
+}
+
 static int check_program(const char *path)
 {
 	struct stat status;
@@ -119,6 +146,8 @@ int process_confine(struct launch *launch, const int *keep, size_t keep_count, c
 
 	if (tuning_set_rlimits(process, err) < 0 ||
 	    privileges_drop(&process->user, process->capabilities, keep_admin, err) < 0)
+		return -1;
+	if (launch->plan->checks_cwd && check_working_folder(process->cwd, err) < 0)
 		return -1;
 	if (process->no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return error_errno(err, "set no_new_privs");

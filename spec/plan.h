@@ -65,6 +65,7 @@ struct plan {
 
 	/* The process */
 	bool needs_labels; /* a label that the host cannot apply is an error, not a warning */
+	bool checks_cwd;   /* in a mount, it must be one that the user could enter */
 	struct spec_id_mappings inner_uids, inner_gids; /* a user namespace that it enters last */
 	int landlock_abi;                               /* 0: no Landlock */
 	struct {

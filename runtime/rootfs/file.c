@@ -22,6 +22,9 @@ static int open_regular(const struct rootfs *rootfs, const char *path, struct er
 	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    fd_is_on(found, PROC_SUPER_MAGIC) || fd_is_on(found, SYSFS_MAGIC))
 		return error_set(err, ENOENT, "the image has no regular file at %s", path);
+	/* The copy would not be masked, or hidden by Landlock, as the original may be. */
+	if (rootfs->plan->generated_dir && !resolve_is_unsteered(rootfs->fd, path, found))
+		return error_set(err, ENOENT, "%s is a link that leaves the image", path);
 
 	int fd = procfs_reopen(rootfs->proc_fd, found, O_RDONLY | O_NONBLOCK, err);
 

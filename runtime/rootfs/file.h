@@ -8,7 +8,8 @@
 
 /* Appends a regular file, up to the buffer's maximum. It is read with the container user's rights,
  * so a link cannot make us copy what that user may not see. err->code is ENOENT if it is missing,
- * not a regular file, or not readable. */
+ * not a regular file, or not readable; and, where files are generated, if a link leads into a
+ * mount. */
 int rootfs_file_read(const struct rootfs *rootfs, const char *path, struct buffer *out,
 		     struct error *err);
 

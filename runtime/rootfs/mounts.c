@@ -10,7 +10,6 @@
 #include "runtime/rootfs/rules.h"
 #include "runtime/rootfs/source.h"
 #include "runtime/rootfs/target.h"
-#include "runtime/syscalls.h"
 
 enum {
 	MAX_FSCONFIG_BYTES = 255
@@ -77,17 +76,8 @@ static int bind_host_sysfs(struct request *request, struct error *err)
 /* The copy is made with our privileges, so no link of the image's may choose what is copied. */
 static bool wants_copy(const struct rootfs *rootfs, const struct request *request)
 {
-	struct error ignored;
-
-	if (!(request->options.features & MOUNT_COPY_UP))
-		return false;
-
-	auto_close int literal = resolve_literal(rootfs->fd, request->path, 0, &ignored);
-	auto_close int in_image =
-		sys_openat2(rootfs->fd, request->path, O_PATH,
-			    RESOLVE_IN_ROOT | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS);
-
-	return fd_is_same(literal, request->target) || fd_is_same(in_image, request->target);
+	return request->options.features & MOUNT_COPY_UP &&
+	       resolve_is_unsteered(rootfs->fd, request->path, request->target);
 }
 
 static int open_filesystem(struct rootfs *rootfs, struct request *request, struct error *err)

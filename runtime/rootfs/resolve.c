@@ -29,6 +29,20 @@ int resolve_literal(int root_fd, const char *path, int flags, struct error *err)
 	return fd < 0 ? error_errno(err, "open %s", path) : fd;
 }
 
+bool resolve_is_unsteered(int root_fd, const char *path, int fd)
+{
+	struct error ignored;
+	auto_close int literal = resolve_literal(root_fd, path, 0, &ignored);
+
+	if (literal >= 0)
+		return fd_is_same(literal, fd);
+
+	auto_close int in_image = sys_openat2(
+		root_fd, path, O_PATH, RESOLVE_IN_ROOT | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS);
+
+	return fd_is_same(in_image, fd);
+}
+
 bool fd_is_on(int fd, long filesystem_magic)
 {
 	struct statfs status;

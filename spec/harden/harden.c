@@ -81,6 +81,7 @@ static int confine(const struct hardening *job, const struct task_identity *iden
 	harden_process(job, plan->spec.process);
 	harden_env(job, &plan->spec.process->env);
 	plan->needs_labels = true;
+	plan->checks_cwd = true;
 	plan->guards = GUARD_KERNEL;
 	harden_note(job, "seccomp", "they reach past the sandbox",
 		    "refuses mounts, modules, BPF, new namespaces and the like");

@@ -1,5 +1,6 @@
 /* process.c: a process with no privilege of any kind. */
 #include <linux/sched.h>
+#include <sys/resource.h>
 
 #include "spec/harden/steps.h"
 
@@ -17,12 +18,29 @@ static void demote_root(const struct hardening *job, struct spec_user *user)
 	harden_note(job, "user", "a task is never root", "uid 0 becomes %d", TASK_NOBODY);
 }
 
+/* With any other value, given or inherited, the task could turn real-time scheduling on itself. */
+static void zero_rtprio_limit(const struct hardening *job, struct spec_process *process,
+			      const char *why)
+{
+	struct spec_rlimits kept = { 0 };
+
+	list_for_each (limit, &process->rlimits) {
+		if (limit->type != RLIMIT_RTPRIO)
+			*list_push(job->arena, &kept) = *limit;
+		else if (limit->hard)
+			harden_note(job, "cgroup", why, "RLIMIT_RTPRIO is 0");
+	}
+	*list_push(job->arena, &kept) = (struct spec_rlimit){ RLIMIT_RTPRIO, 0, 0 };
+	process->rlimits = kept;
+}
+
 /* Real-time scheduling is outside the cgroup's CPU limit. */
 static void drop_priorities(const struct hardening *job, struct spec_process *process)
 {
 	const struct spec_scheduler *scheduler = process->scheduler;
 	const char *why = "it would escape the task's limits";
 
+	zero_rtprio_limit(job, process, why);
 	if (scheduler && scheduler->policy != SCHED_NORMAL && scheduler->policy != SCHED_BATCH &&
 	    scheduler->policy != SCHED_IDLE) {
 		process->scheduler = NULL;

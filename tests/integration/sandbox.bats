@@ -202,8 +202,42 @@ s = socket.socket(socket.AF_UNIX); s.bind(sys.argv[1]); os.chmod(sys.argv[1], 0o
 	refute_contains private-text
 
 	chmod 644 "$WORK/group-only"
-	run -0 task_run
+	rm "$ROOTFS/etc/group"
+	run -0 task_run cat /data/group-only
 	assert_contains private-text
+}
+
+@test "an image's links cannot have a masked file copied for the task" {
+	echo masked-text >"$WORK/file"
+	bundle_bind "$WORK" /data
+	run -0 task_run cat /data/file
+	assert_output masked-text
+
+	bundle_edit '.linux.maskedPaths += ["/data/file"]'
+	ln -sf /data/file "$ROOTFS/etc/passwd"
+	run -0 task_run sh -c 'cat /data/file /run/fort/.[0-9]*'
+	assert_contains :65534:
+	refute_contains masked-text
+}
+
+@test "a working folder does not lead past a host's folder that the task may not enter" {
+	bundle_make
+	mkdir -p "$WORK/private/open" "$ROOTFS/private/open"
+	echo private-text | tee "$WORK/private/open/file" >"$ROOTFS/private/open/file"
+	chmod 700 "$WORK/private" "$ROOTFS/private"
+	bundle_bind "$WORK" /data
+	task_start sleep 600
+	run ! fortrun exec --cwd /data/private/open "$ID" cat file
+	assert_contains "Permission denied"
+	run -0 fortrun exec --cwd /private/open "$ID" cat file
+	task_delete
+
+	bundle_edit '.process.cwd = "/data/private/open"'
+	run ! task_run cat file
+	assert_contains "Permission denied"
+	chmod 711 "$WORK/private"
+	run -0 task_run cat file
+	assert_output private-text
 }
 
 @test "root becomes 65534 with a name and a host entry, and another user is kept" {
@@ -298,6 +332,17 @@ s = socket.socket(socket.AF_UNIX); s.bind(sys.argv[1]); os.chmod(sys.argv[1], 0o
 	assert_contains mounted-value
 	assert_contains https_proxy
 	refute_contains second-value
+}
+
+@test "a task may not turn real-time scheduling on, whatever limit the caller gives" {
+	bundle_edit '.process.rlimits += [{type: "RLIMIT_RTPRIO", soft: 50, hard: 50}]'
+	run -0 task_run sh -c 'ulimit -Hr'
+	assert_output 0
+
+	# A host that may not raise the limit says so.
+	unconfined
+	run task_run
+	assert_matches '^50$|RLIMIT_RTPRIO'
 }
 
 @test "the limits are in the cgroup" {
