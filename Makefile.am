@@ -32,6 +32,7 @@ include hooks/local.mk
 include spec/local.mk
 include runtime/local.mk
 include runtime/transparent.mk
+include shim/local.mk
 include broker/local.mk
 include console/local.mk
 include tests/local.mk

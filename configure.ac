@@ -44,15 +44,24 @@ FORT_RUNTIME_LIBRARY([CAP], [libcap], [libcap.a], [cap_from_name])
 PKG_CHECK_MODULES([MOUNT], [mount])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd >= 237])
 
-# Checkpoint and restore.
+# The shim, and checkpoint and restore, speak protobuf.
+AC_PATH_PROG([PROTOC_C], [protoc-c])
+AS_IF([test -n "$PROTOC_C" && $PKG_CONFIG --exists libprotobuf-c],
+	[have_protobuf=yes
+	 FORT_RUNTIME_LIBRARY([PROTOBUF], [libprotobuf-c], [libprotobuf-c.a], [protobuf_c_message_unpack])])
+
+AC_ARG_WITH([shim], AS_HELP_STRING([--with-shim], [build the containerd shim (default: if possible)]))
+AS_IF([test "$with_shim" = no], [],
+	[test "$have_protobuf" = yes], [with_shim=yes],
+	[test "$with_shim" = yes], [AC_MSG_ERROR([--with-shim needs protoc-c and libprotobuf-c])],
+	[AC_MSG_WARN([the containerd shim is left out: it needs protoc-c and libprotobuf-c])])
+AM_CONDITIONAL([WITH_SHIM], [test "$with_shim" = yes])
+
 AC_ARG_WITH([criu], AS_HELP_STRING([--with-criu], [build checkpoint and restore (default: if found)]))
 AC_ARG_VAR([CRIU_PROTO], [the rpc.proto that CRIU installs])
 : "${CRIU_PROTO:=/usr/include/criu/rpc.proto}"
-AC_PATH_PROG([PROTOC_C], [protoc-c])
 AS_IF([test "$with_criu" = no], [],
-	[test -f "$CRIU_PROTO" && test -n "$PROTOC_C" && $PKG_CONFIG --exists libprotobuf-c],
-	[with_criu=yes
-	 FORT_RUNTIME_LIBRARY([PROTOBUF], [libprotobuf-c], [libprotobuf-c.a], [protobuf_c_message_unpack])],
+	[test -f "$CRIU_PROTO" && test "$have_protobuf" = yes], [with_criu=yes],
 	[test "$with_criu" = yes],
 	[AC_MSG_ERROR([--with-criu needs $CRIU_PROTO, protoc-c and libprotobuf-c])])
 AM_CONDITIONAL([WITH_CRIU], [test "$with_criu" = yes])

@@ -22,8 +22,7 @@ noinst_LIBRARIES += %D%/libconsole.a
 	%D%/prompt.c %D%/prompt.h \
 	%D%/remedy.c %D%/remedy.h \
 	%D%/rows.c %D%/rows.h \
-	%D%/since.c %D%/since.h \
-	%D%/toml.c %D%/toml.h
+	%D%/since.c %D%/since.h
 CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
 
 bin_PROGRAMS += fortctl
@@ -32,8 +31,6 @@ fortctl_LDADD = $(CONSOLE_LIBS)
 
 check_PROGRAMS += \
 	tests/unit/console/output_test \
-	tests/unit/console/since_test \
-	tests/unit/console/toml_test
+	tests/unit/console/since_test
 tests_unit_console_output_test_LDADD = $(CONSOLE_LIBS) $(CMOCKA_LIBS)
 tests_unit_console_since_test_LDADD = $(CONSOLE_LIBS) $(CMOCKA_LIBS)
-tests_unit_console_toml_test_LDADD = $(CONSOLE_LIBS) $(CMOCKA_LIBS)

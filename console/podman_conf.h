@@ -4,7 +4,7 @@
  * reads that file alone. */
 #pragma once
 
-#include "console/toml.h"
+#include "lib/toml.h"
 
 #define PODMAN_DROP_IN_NAME "zz-fortrun.conf" /* the last to be read */
 

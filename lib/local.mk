@@ -23,7 +23,8 @@ lib_libfort_a_SOURCES = \
 	lib/sha1.c lib/sha1.h \
 	lib/slice.c lib/slice.h \
 	lib/text.c lib/text.h \
+	lib/toml.c lib/toml.h \
 	lib/units.c lib/units.h \
 	lib/yaml.c lib/yaml.h
 
-check_PROGRAMS += tests/unit/lib/json_test tests/unit/lib/text_test
+check_PROGRAMS += tests/unit/lib/json_test tests/unit/lib/text_test tests/unit/lib/toml_test

@@ -71,6 +71,14 @@ static int plan_for_task(const struct runtime *runtime, struct harden_input *inp
 	return facts_of_host(runtime, &planned->config, input->spec, &planned->secrets, facts, err);
 }
 
+static enum cgroup_manager choose_manager(const struct runtime *runtime, const char *path)
+{
+	bool names_unit = path && !strchr(path, '/') && strchr(path, ':') != strrchr(path, ':');
+
+	return runtime->infers_systemd && names_unit ? CGROUP_MANAGER_SYSTEMD
+						     : runtime->cgroup_manager;
+}
+
 int planner_run(const struct runtime *runtime, const char *id, const char *bundle,
 		unsigned passed_fds, struct planned *planned, struct error *err)
 {
@@ -85,7 +93,7 @@ int planner_run(const struct runtime *runtime, const char *id, const char *bundl
 		return -1;
 
 	struct cgroup_request request = {
-		.manager = runtime->cgroup_manager,
+		.manager = choose_manager(runtime, spec.os.cgroups_path),
 		.path = spec.os.cgroups_path,
 		.id = id,
 		.rootless = runtime->rootless,

@@ -11,5 +11,6 @@ struct runtime {
 	bool cri;
 	bool rootless;
 	enum cgroup_manager cgroup_manager;
-	char **argv; /* to execute ourselves again from a copy that cannot be written */
+	bool infers_systemd; /* from a cgroupsPath of the form SLICE:PREFIX:NAME */
+	char **argv;         /* to execute ourselves again from a copy that cannot be written */
 };

@@ -1,7 +1,7 @@
 /* Debian has no TOML library for C. The grammar is that of https://toml.io/en/v1.0.0. */
-#include "console/toml.h"
+#include "lib/toml.h"
 
-#include "policy/ascii.h"
+#include <ctype.h>
 
 enum {
 	MAX_DEPTH = 16
@@ -25,8 +25,8 @@ static struct slice take_while(struct parser *parser, const char *others, bool w
 	struct slice rest = parser->rest;
 	size_t len = 0;
 
-	while (len < rest.len && (with_words ? ascii_is_word_byte(rest.ptr[len], others)
-					     : slice_has(slice_of(others), rest.ptr[len])))
+	while (len < rest.len && ((with_words && isalnum((unsigned char)rest.ptr[len])) ||
+				  slice_has(slice_of(others), rest.ptr[len])))
 		len++;
 	parser->rest = slice_from(rest, len);
 	return slice_head(rest, len);
@@ -55,11 +55,15 @@ static bool read_code_point(struct parser *parser, size_t digits, struct buffer 
 	static const unsigned char leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
 	struct slice hex;
 
-	if (!slice_take(&parser->rest, digits, &hex) ||
-	    !ascii_is_all(hex, "0123456789abcdefABCDEF"))
+	if (!slice_take(&parser->rest, digits, &hex))
 		return false;
 
-	unsigned long c = strtoul(arena_strndup(parser->arena, hex.ptr, hex.len), NULL, 16);
+	const char *number = arena_strndup(parser->arena, hex.ptr, hex.len);
+
+	if (strspn(number, "0123456789abcdefABCDEF") != digits)
+		return false;
+
+	unsigned long c = strtoul(number, NULL, 16);
 	int more = c < 0x80 ? 0 : c < 0x800 ? 1 : c < 0x10000 ? 2 : 3;
 
 	buffer_add_byte(out, (char)(leads[more] | c >> (6 * more)));
@@ -188,6 +192,12 @@ static bool read_list(struct parser *parser, const char *key)
 	return is_valid;
 }
 
+static void add_scalar(struct parser *parser, const char *key, const char *text)
+{
+	if (!parser->open)
+		*list_push(parser->arena, &parser->lists->scalars) = (struct pair){ key, text };
+}
+
 /* "key" is empty for a list's item. */
 static bool read_value(struct parser *parser, const char *key)
 {
@@ -198,17 +208,22 @@ static bool read_value(struct parser *parser, const char *key)
 
 		if (text && parser->open && !*key)
 			strings_add(parser->arena, &parser->open->values, text);
+		if (text)
+			add_scalar(parser, key, text);
 		return text != NULL;
 	}
 	if (take(parser, "["))
 		return read_list(parser, key);
-	if (take(parser, "{"))
+	if (take(parser, "{")) {
+		strings_add(parser->arena, &parser->lists->inline_tables, key);
 		return read_items(parser, "}", read_pair, key);
+	}
 
 	struct slice word = slice_trim(take_while(parser, "_-+.: ", true));
 
 	if (parser->open && strcmp(key, "append") == 0)
 		parser->open->appends = slice_is(word, "true");
+	add_scalar(parser, key, arena_strndup(parser->arena, word.ptr, word.len));
 	return word.len > 0;
 }
 
@@ -224,6 +239,8 @@ static bool read_document(struct parser *parser)
 			table = read_key(parser, "");
 		if (closer ? !table || !take(parser, closer) : !read_pair(parser, table))
 			return false;
+		if (closer)
+			strings_add(parser->arena, &parser->lists->tables, table);
 	}
 	return true;
 }

@@ -1,8 +1,8 @@
-/* toml.h: find the lists of strings in a TOML document, which is all that fortctl needs of one. */
+/* toml.h: a TOML document, flattened: its lists of strings, its scalars and its tables' names. */
 #pragma once
 
 #include "lib/buffer.h"
-#include "lib/list.h"
+#include "lib/fields.h"
 
 struct toml_list {
 	const char *key; /* with its tables: "engine.runtimes.crun" */
@@ -12,9 +12,11 @@ struct toml_list {
 
 struct toml_lists {
 	LIST(struct toml_list);
+	struct pairs scalars; /* each as text */
+	struct strings tables, inline_tables;
 };
 
-/* Other values are passed over, and checked no further than finding their ends needs. */
+/* Values are checked no further than finding their ends needs. */
 int toml_read_lists(struct arena *arena, const char *name, struct slice text,
 		    struct toml_lists *lists, struct error *err);
 /* NULL if there is none. */

@@ -5,7 +5,7 @@
 
 #include <cmocka.h>
 
-#include "console/toml.h"
+#include "lib/toml.h"
 
 /* The list at "t.k", with "|" between its values; or the error. */
 static const char *read_list(struct arena *arena, struct slice text)
