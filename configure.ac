@@ -67,7 +67,11 @@ AS_IF([test "$with_criu" = no], [],
 AM_CONDITIONAL([WITH_CRIU], [test "$with_criu" = yes])
 
 # The broker.
-PKG_CHECK_MODULES([BROKER], [libevent_core libevent_openssl openssl >= 3.0 libnghttp2 libcares zlib])
+PKG_CHECK_MODULES([BROKER], [libevent_core libevent_openssl openssl >= 3.0 libnghttp2 libcares zlib \
+	libhs libzstd libbrotlidec liblzma])
+AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [BROKER_LIBS="$BROKER_LIBS -lbz2"],
+	[AC_MSG_ERROR([the broker needs libbz2 and its header])])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 # The tests.
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])

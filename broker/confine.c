@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <openssl/x509.h>
+#include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -67,6 +68,14 @@ static const int allowed_calls[] = {
 	SCMP_SYS(getrandom),
 	SCMP_SYS(getpid),
 	SCMP_SYS(gettid),
+	/* Inspection's threads, and its scratch files. */
+	SCMP_SYS(set_robust_list),
+	SCMP_SYS(rseq),
+	SCMP_SYS(eventfd2),
+	SCMP_SYS(fallocate),
+	SCMP_SYS(fstatfs),
+	SCMP_SYS(pread64),
+	SCMP_SYS(pwrite64),
 	/* Ending. */
 	SCMP_SYS(rt_sigprocmask),
 	SCMP_SYS(rt_sigreturn),
@@ -87,6 +96,7 @@ static const struct {
 } limited_calls[] = {
 	{ SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
 	{ SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
+	{ SCMP_SYS(clone), 0, CLONE_THREAD, CLONE_THREAD },
 	{ SCMP_SYS(open), 1, OPEN_TO_CHANGE, O_RDONLY },
 	{ SCMP_SYS(openat), 2, OPEN_TO_CHANGE, O_RDONLY },
 	{ SCMP_SYS(mmap), 2, PROT_EXEC, 0 },

@@ -157,6 +157,27 @@ void link_ask_secret(uint32_t index, struct ticket *ticket, struct job *job)
 	submit(&(struct link_request){ .type = LINK_SECRET, .secret = index }, ticket, job);
 }
 
+void link_ask_scratch(struct ticket *ticket, struct job *job)
+{
+	submit(&(struct link_request){ .type = LINK_SCRATCH }, ticket, job);
+}
+
+static void forget_among(struct messages *messages, const struct ticket *ticket)
+{
+	struct message *message;
+
+	STAILQ_FOREACH(message, messages, next)
+	if (message->ticket == ticket)
+		message->ticket = NULL;
+}
+
+void link_forget(struct ticket *ticket)
+{
+	forget_among(&line.unsent, ticket);
+	forget_among(&line.unanswered, ticket);
+	close_fd(&ticket->fd);
+}
+
 void link_report_failure(const struct error *err)
 {
 	struct link_request request = { .type = LINK_FAILURE };

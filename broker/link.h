@@ -29,5 +29,8 @@ void link_write_receipt(const struct link_receipt *receipt, struct ticket *ticke
  * one receipt then gives the number. */
 void link_note(const struct link_receipt *receipt);
 void link_ask_secret(uint32_t index, struct ticket *ticket, struct job *job);
+void link_ask_scratch(struct ticket *ticket, struct job *job);
+/* After this a ticket that was used may go, done or not. Closes its descriptor. */
+void link_forget(struct ticket *ticket);
 /* For before the loop runs. */
 void link_report_failure(const struct error *err);

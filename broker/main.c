@@ -9,6 +9,7 @@
 #include "broker/confine.h"
 #include "broker/link.h"
 #include "broker/net/tls.h"
+#include "broker/pipeline/inspection.h"
 #include "broker/task/dns.h"
 #include "broker/task/door.h"
 #include "broker/upstream/pool.h"
@@ -82,7 +83,7 @@ static int start(struct error *err)
 	if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
 		return error_errno(err, "ignore SIGPIPE");
 	if (load_brief(&brief, err) < 0 || loop_init(err) < 0 || tls_init(err) < 0 ||
-	    resolver_init(err) < 0 ||
+	    resolver_init(err) < 0 || inspection_init(&brief, err) < 0 ||
 	    confine_self(brief.policy.sandbox.waivers & WAIVE_LANDLOCK, err) < 0)
 		return -1;
 	link_init();

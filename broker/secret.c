@@ -3,8 +3,10 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
+#include "broker/inspect/known.h"
 #include "broker/link.h"
 #include "lib/arena.h"
+#include "policy/brief.h"
 
 enum {
 	SECRET_TIMEOUT_MS = 60 * 1000
@@ -76,6 +78,8 @@ static void run_query(void *subject)
 
 	if (step == STEP_WAITING)
 		return;
+	if (query->index > SECRET_CA_KEY)
+		known_add(slice_trim(value));
 	while (!TAILQ_EMPTY(&query->reads))
 		deliver(TAILQ_FIRST(&query->reads), value, step < 0 ? &err : NULL);
 	explicit_bzero(answer.value, value.len);

@@ -4,12 +4,17 @@
 #pragma once
 
 #include "broker/http/stream.h"
+#include "broker/link.h"
 #include "lib/buffer.h"
 
 enum {
 	SPOOL_MAX_BYTES = 16 * 1024 * 1024,
 	SPOOL_MAX_TOTAL_BYTES = 64 * 1024 * 1024, /* of all requests together */
+	SPOOL_FILE_FROM_BYTES = 1024 * 1024,
 };
+
+#define SPOOL_MAX_FILE_BYTES ((size_t)2 << 30)
+#define SPOOL_MAX_TOTAL_FILE_BYTES ((size_t)4 << 30)
 
 struct spool {
 	struct stream *source;
@@ -17,6 +22,10 @@ struct spool {
 	bool complete;      /* "held" is the whole body */
 	size_t sent;        /* of "held" */
 	bool streamed;      /* bytes have been sent that are not in "held" */
+
+	struct ticket file; /* its job is NULL unless one has been asked for */
+	size_t filed;       /* bytes in it */
+	bool mapped;        /* "held" is that file */
 };
 
 void spool_init(struct spool *spool, struct stream *source);
@@ -26,6 +35,9 @@ void spool_clear(struct spool *spool);
  * whole body passes its limit, at most SPOOL_MAX_BYTES, and then looks at "complete". Fails with
  * the stream's error if the body is cut, or with ENOBUFS if other requests have taken the room. */
 int spool_fill(struct spool *spool, size_t bytes, struct error *err);
+/* A step: done once "held" is the whole body, which may be written to. A large one goes through a
+ * file from the warden. Fails as spool_fill does, and with EFBIG past SPOOL_MAX_FILE_BYTES. */
+int spool_fill_all(struct spool *spool, struct job *job, struct error *err);
 /* Passes on as much of the body as "sink" has room for, and ends it after the last byte. Returns
  * whether anything moved. */
 bool spool_send(struct spool *spool, struct stream *sink);

@@ -1,5 +1,6 @@
 /* cmd_policy_check.c: "fortctl policy check" reads the configuration as a task's start would, and
  * runs each policy's tests. It goes on after a problem, so that one run shows them all. */
+#include "broker/inspect/database.h"
 #include "console/command.h"
 #include "policy/brief.h"
 #include "policy/document.h"
@@ -53,12 +54,25 @@ static int run_test(struct arena *arena, const struct policy *policy,
 			  decision.service->name, decision.rule);
 }
 
+static int compile_patterns(struct arena *arena, const struct policy *policy, struct error *err)
+{
+	struct inspect_patterns patterns = policy_patterns(arena, policy);
+	hs_database_t *database = NULL;
+	int result = patterns.count ? database_compile_patterns(&patterns, &database, err) : 0;
+
+	hs_free_database(database);
+	return result;
+}
+
 static int check_loaded(struct check *check, const char *id, const struct policy *policy,
 			struct error *err)
 {
 	size_t earlier_problems = check->problems;
 	struct error problem;
 
+	if (compile_patterns(check->arena, policy, &problem) < 0 &&
+	    add_problem(check, id, &problem, err) < 0)
+		return -1;
 	list_for_each (test, &policy->tests)
 		if (run_test(check->arena, policy, test, &problem) < 0 &&
 		    add_problem(check, id, &problem, err) < 0)

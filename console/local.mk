@@ -27,7 +27,8 @@ CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
 
 bin_PROGRAMS += fortctl
 fortctl_SOURCES = %D%/main.c
-fortctl_LDADD = $(CONSOLE_LIBS)
+# "policy check" compiles the operator's patterns as the broker will.
+fortctl_LDADD = %D%/libconsole.a broker/libbroker.a $(CONSOLE_LIBS) $(BROKER_LIBS)
 
 check_PROGRAMS += \
 	tests/unit/console/output_test \

@@ -1,5 +1,6 @@
 #include "keeper/link.h"
 
+#include "keeper/scratch.h"
 #include "keeper/secret.h"
 #include "lib/packet.h"
 
@@ -8,10 +9,8 @@ enum {
 };
 
 static const char *const kind_names[LINK_KINDS] = {
-	[LINK_KIND_REQUEST] = "request",
-	[LINK_KIND_RESPONSE] = "response",
-	[LINK_KIND_DNS] = "dns",
-	[LINK_KIND_CONNECT] = "connect",
+	[LINK_KIND_REQUEST] = "request", [LINK_KIND_RESPONSE] = "response", [LINK_KIND_DNS] = "dns",
+	[LINK_KIND_CONNECT] = "connect", [LINK_KIND_FINDING] = "finding",
 };
 
 static const char *const outcome_names[LINK_OUTCOMES] = {
@@ -85,6 +84,10 @@ bool keeper_serve(struct keeper *keeper, const struct link_request *request,
 	switch (request->type) {
 	case LINK_SECRET:
 		return serve_secret(keeper, request->secret, reply);
+	case LINK_SCRATCH:
+		reply->fd = scratch_file_open(keeper->data_dir);
+		reply->reply.error = reply->fd < 0 ? errno : 0;
+		return true;
 	default:
 		return false;
 	}

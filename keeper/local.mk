@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libkeeper.a
 %C%_libkeeper_a_SOURCES = \
 	%D%/link.c %D%/link.h \
+	%D%/scratch.c %D%/scratch.h \
 	%D%/secret.c %D%/secret.h \
 	%D%/start.c %D%/start.h

@@ -31,6 +31,7 @@ enum link_request_type {
 	LINK_RECEIPT = 1,
 	LINK_SECRET,
 	LINK_FAILURE, /* the broker cannot start; "detail" says why */
+	LINK_SCRATCH, /* the reply carries an empty file without a name, for what outgrows memory */
 };
 
 enum link_receipt_kind {
@@ -38,6 +39,7 @@ enum link_receipt_kind {
 	LINK_KIND_RESPONSE,
 	LINK_KIND_DNS,
 	LINK_KIND_CONNECT,
+	LINK_KIND_FINDING,
 	LINK_KINDS,
 };
 

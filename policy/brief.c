@@ -108,8 +108,11 @@ static void put_entry(struct buffer *out, const char *key, const struct node *ma
 	node_for_each (member, map) {
 		if (member->type == NODE_NULL)
 			continue;
-		if (strcmp(member->key, "file") == 0 || strcmp(member->key, "command") == 0)
+		if (strcmp(member->key, "file") == 0)
 			json_put_text(out, "file", "-");
+		else if (strcmp(member->key, "command") == 0)
+			json_put_strings(out, "command",
+					 &(struct strings){ (const char *[]){ "/-" }, 1 });
 		else if (member->type == NODE_MAP)
 			put_entry(out, member->key, member);
 		else

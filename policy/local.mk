@@ -11,6 +11,7 @@ policy_libpolicy_a_SOURCES = \
 	policy/endpoint.c policy/endpoint.h \
 	policy/glob.c policy/glob.h \
 	policy/host.c policy/host.h \
+	policy/inspect.c policy/inspect.h \
 	policy/intent.c policy/intent.h \
 	policy/policy.c policy/policy.h \
 	policy/preset.c policy/preset.h \

@@ -74,7 +74,7 @@ static const struct field policy_fields[] = {
 	{ "mirrors", read_node, AT(mirrors) },
 	{ "services", read_services, AT(policy.services) },
 	{ "tests", read_object_list, AT(policy.tests), 0, &test_shape },
-	{ "inspect", read_not_built },
+	{ "inspect", read_inspect, AT(policy.inspect) },
 	{ "review", read_not_built },
 	{ "strikes", read_not_built },
 	{ "cedar", read_not_built },
@@ -82,7 +82,7 @@ static const struct field policy_fields[] = {
 
 static int check_unconfined(const struct node *root, struct error *err)
 {
-	static const char *const confining_keys[] = { "sandbox", "use", "services" };
+	static const char *const confining_keys[] = { "sandbox", "use", "services", "inspect" };
 
 	for (size_t i = 0; i < COUNT_OF(confining_keys); i++) {
 		const struct node *member = node_get(root, confining_keys[i]);
@@ -145,6 +145,9 @@ static int read_policy(struct arena *arena, const struct node *root, const struc
 	    services_check(services, err) < 0)
 		return -1;
 	collect_placeholders(arena, &draft.policy);
+	inspect_inherit(&draft.policy.inspect, NULL);
+	list_for_each (service, services)
+		inspect_inherit(&service->inspect, &draft.policy.inspect);
 	*policy = draft.policy;
 	return 0;
 }
@@ -269,4 +272,16 @@ const char *policy_grant_for(struct arena *arena, const struct policy *policy,
 		grant = find_grant(arena, "groups", &policy->launchers.groups,
 				   launcher->groups.items[i]);
 	return grant;
+}
+
+struct inspect_patterns policy_patterns(struct arena *arena, const struct policy *policy)
+{
+	struct inspect_patterns all = { 0 };
+
+	list_for_each (pattern, &policy->inspect.patterns)
+		*list_push(arena, &all) = *pattern;
+	list_for_each (service, &policy->services)
+		list_for_each (pattern, &service->inspect.patterns)
+			*list_push(arena, &all) = *pattern;
+	return all;
 }

@@ -40,6 +40,7 @@ struct policy {
 	struct sandbox sandbox;
 	struct pairs placeholders; /* variables that the task gets in place of credentials */
 	struct services services;  /* the operator's own, then those of its presets */
+	struct inspect inspect;
 	struct policy_tests tests;
 };
 
@@ -58,3 +59,5 @@ int policy_restore(struct arena *arena, struct slice snapshot, struct policy *po
 /* The "for" entry that lets this launcher choose the policy, as "for.users:ci"; NULL if none. */
 const char *policy_grant_for(struct arena *arena, const struct policy *policy,
 			     const struct launcher *launcher);
+/* Its own patterns and those of all its services. */
+struct inspect_patterns policy_patterns(struct arena *arena, const struct policy *policy);

@@ -104,6 +104,7 @@ static const struct choice true_if_allowed[] = { { "allow", true }, { "deny", fa
 #define REACH_FIELDS                                                                     \
 	{ "scheme", read_choice, AT(endpoint.scheme), 0, schemes },                      \
 		ENDPOINT_FIELDS(struct service, endpoint),                               \
+		{ "inspect", read_inspect, AT(inspect) },                                \
 		{ "credential", read_name, AT(credential_name) },                        \
 		{ "placeholders", read_each, AT(placeholders), 0, EACH(read_variable) }, \
 	{                                                                                \
@@ -131,7 +132,8 @@ static const struct field mirror_fields[] = {
 static int check_tcp(const struct service *service, struct error *err)
 {
 	static const char *const http_keys[] = {
-		"ca", "credential", "allow", "deny", "query", "encoded-slash", "graphql-path",
+		"ca",    "credential",    "allow",        "deny",
+		"query", "encoded-slash", "graphql-path", "inspect",
 	};
 
 	if (service->endpoint.host.kind != HOST_NAME || !service->endpoint.host.port)

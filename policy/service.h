@@ -3,6 +3,7 @@
 
 #include "lib/fields.h"
 #include "policy/endpoint.h"
+#include "policy/inspect.h"
 #include "policy/rule.h"
 
 struct service {
@@ -18,6 +19,7 @@ struct service {
 	bool allow_encoded_slash;
 	const char *graphql_path; /* without a final slash */
 	uint64_t idle_timeout_ms; /* never 0 */
+	struct inspect inspect;   /* every action is set; the policy's patterns apply too */
 };
 
 struct services {

@@ -20,7 +20,7 @@ static int hash_body(struct credential_use *use, const char **hash, struct error
 
 	if (step != STEP_DONE)
 		return step;
-	if (!use->body->complete)
+	if (!use->body->complete || use->body->held.len > SPOOL_MAX_BYTES)
 		return error_set(err, EFBIG,
 				 "a body that is signed for AWS may be at most %d bytes",
 				 SPOOL_MAX_BYTES);
@@ -52,7 +52,9 @@ static int choose_s3_hash(struct credential_use *use, const char **hash, struct 
 	int step = spool_fill(use->body, S3_MAX_HASHED_BYTES, err);
 
 	*hash = "UNSIGNED-PAYLOAD";
-	return step == STEP_DONE && use->body->complete ? hash_body(use, hash, err) : step;
+	if (step != STEP_DONE || !use->body->complete || use->body->held.len > S3_MAX_HASHED_BYTES)
+		return step;
+	return hash_body(use, hash, err);
 }
 
 /* Counts the form's "Action" parameters, and those that are not GetCallerIdentity. */

@@ -5,6 +5,7 @@
 
 #include "broker/credential/credential.h"
 #include "broker/link.h"
+#include "broker/pipeline/inspection.h"
 #include "broker/pipeline/pipeline.h"
 #include "broker/protocol/protocol.h"
 
@@ -41,6 +42,7 @@ struct exchange {
 	const struct protocol_reader *reader; /* NULL for plain HTTP */
 	struct protocol_request protocol;
 	struct decision decision;
+	struct inspection inspection;
 
 	struct ticket receipt;
 	bool receipt_asked;
@@ -49,6 +51,7 @@ struct exchange {
 	struct http_head outgoing;
 	struct credential_use credential; /* its "credential" is NULL if there is none */
 	struct stream *service;
+	struct stream *answer; /* where the relay writes: the task's, or inspection's */
 	unsigned attempts;
 	struct evbuffer *unfiltered, *filtered;
 
@@ -83,7 +86,16 @@ exchange_step override_refuse;
 /* intent.c */
 exchange_step intent_name;
 
+/* inspect_request.c */
+exchange_step inspect_prepare;
+exchange_step inspect_request;
+
+/* inspect_answer.c */
+exchange_step inspect_answer; /* runs relay_body */
+
 /* receipts.c */
+/* Nothing waits for it, but the exchange's next receipt comes after it. */
+void receipt_for_finding(struct exchange *exchange, struct link_receipt *receipt);
 exchange_step receipt_for_request;
 exchange_step receipt_for_refusal;
 

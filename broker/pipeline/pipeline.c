@@ -5,6 +5,7 @@
 static exchange_step admit, decide, refuse_minting, add_credential, see_off;
 
 static exchange_step *const passing[] = {
+	inspect_prepare,     /* the managed credentials are known, for receipts too */
 	request_parse,       /* one host and one path, in one spelling */
 	admit,               /* there is room for it */
 	about_answer,        /* the host "fort" ends here */
@@ -12,12 +13,13 @@ static exchange_step *const passing[] = {
 	decide,              /* the policy allows that */
 	keep_to_download,    /* and, by a preset, nothing else */
 	refuse_minting,      /* and it would not hand the task a token */
+	inspect_request,     /* and it carries nothing that must stay in */
 	override_refuse,     /* and no field in it names another method */
 	receipt_for_request, /* so far no name has been resolved and no byte sent */
 	add_credential,      /* to a request rebuilt from what was judged */
 	relay_request,       /* until the service answers */
 	relay_head,          /* filtered */
-	relay_body,          /* filtered, while the upload goes on */
+	inspect_answer,      /* filtered and inspected, while the upload goes on */
 	NULL,
 };
 
@@ -76,6 +78,7 @@ static int add_credential(struct exchange *exchange)
 
 	if (!exchange->outgoing.method) {
 		exchange->outgoing = request_rebuild(exchange);
+		screen_adjust_request(exchange);
 		if (credential || exchange->decision.strip_credentials)
 			credential_strip(&exchange->arena, credential, &exchange->outgoing);
 		exchange->credential = (struct credential_use){
@@ -154,6 +157,7 @@ static void exchange_free(struct exchange *exchange)
 		evbuffer_free(exchange->unfiltered);
 		evbuffer_free(exchange->filtered);
 	}
+	inspection_clear(exchange);
 	spool_clear(&exchange->body);
 	job_clear(&exchange->job);
 	arena_clear(&exchange->arena);

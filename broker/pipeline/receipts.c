@@ -1,6 +1,34 @@
 /* receipts.c: say where a request was going and what became of it, and never what it held. */
+#include "broker/inspect/withhold.h"
 #include "broker/pipeline/exchange.h"
 #include "policy/intent.h"
+
+static bool names_are_withheld(struct exchange *exchange)
+{
+	list_for_each (action, &exchange->protocol.actions)
+		for (size_t i = 0; i < COUNT_OF(action->args); i++)
+			if (withhold_text(slice_of(action->args[i])))
+				return true;
+	return withhold_text(slice_of(exchange->target.path));
+}
+
+/* NULL unless the host, the path or a name in the request matches a detector. */
+static const char *describe_withheld(struct exchange *exchange)
+{
+	static const struct target withheld = { .path = "/" WITHHELD };
+
+	if (!exchange->host.name[0])
+		return NULL;
+
+	struct intent intent = exchange_intent(exchange);
+
+	if (withhold_name(slice_of(exchange->head->authority)))
+		return arena_printf(&exchange->arena, "%s " WITHHELD, intent.method ?: "tcp");
+	if (!names_are_withheld(exchange))
+		return NULL;
+	intent = (struct intent){ intent.host, intent.method, &withheld };
+	return intent_format(&exchange->arena, &intent, NULL);
+}
 
 static const char *describe_target(struct exchange *exchange)
 {
@@ -35,6 +63,27 @@ static const char *describe_allowed(struct exchange *exchange)
 			    strings_join(&exchange->arena, &others, ", "));
 }
 
+/* A detail may quote a name, and cut it so that no detector would know it again. */
+static void set_target(struct exchange *exchange, struct link_receipt *receipt)
+{
+	const char *withheld = describe_withheld(exchange);
+	bool is_findings = receipt->kind == LINK_KIND_FINDING || receipt->outcome == LINK_BLOCKED;
+
+	receipt->target = withheld ?: describe_target(exchange);
+	if (receipt->detail && !is_findings &&
+	    (withheld || withhold_text(slice_of(receipt->detail))))
+		receipt->detail =
+			"a name or path in the request matches a detector, and is withheld";
+}
+
+void receipt_for_finding(struct exchange *exchange, struct link_receipt *receipt)
+{
+	receipt->kind = LINK_KIND_FINDING;
+	receipt->service = exchange->decision.service->name;
+	set_target(exchange, receipt);
+	link_write_receipt(receipt, NULL, NULL);
+}
+
 /* Fills in what every receipt of the exchange says, and asks the warden to write it. */
 static int write_receipt(struct exchange *exchange, struct link_receipt *receipt)
 {
@@ -44,7 +93,7 @@ static int write_receipt(struct exchange *exchange, struct link_receipt *receipt
 		receipt->kind = LINK_KIND_RESPONSE;
 	else
 		receipt->kind = exchange_is_tcp(exchange) ? LINK_KIND_CONNECT : LINK_KIND_REQUEST;
-	receipt->target = describe_target(exchange);
+	set_target(exchange, receipt);
 	receipt->rule = exchange->decision.rule;
 	receipt->service = service ? service->name : NULL;
 	if (service && exchange->decision.outcome == DECISION_ALLOWED)

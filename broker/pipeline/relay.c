@@ -15,6 +15,7 @@ static void start_attempt(struct exchange *exchange)
 	enum pool_choice choice = exchange_is_read_only(exchange) ? POOL_ANY : POOL_RECENT;
 
 	stream_close(&exchange->service);
+	gate_free(&exchange->inspection.gate);
 	exchange->service = pool_send(&route, &exchange->outgoing,
 				      exchange->attempts++ ? POOL_NEW : choice, &exchange->job);
 }
@@ -31,15 +32,21 @@ static bool may_try_again(struct exchange *exchange)
 	       spool_rewind(&exchange->body);
 }
 
-static void pass_upload(struct exchange *exchange)
+static int pass_upload(struct exchange *exchange)
 {
 	/* A service may answer early, and a client may not listen until it has sent everything. */
 	if (!exchange->service->carrier)
 		evbuffer_drain(exchange->service->out.body, SIZE_MAX);
-	if (spool_send(&exchange->body, exchange->service)) {
+
+	int moved = inspection_is_by_message(exchange)
+			    ? gate_send(exchange)
+			    : spool_send(&exchange->body, exchange->service);
+
+	if (moved > 0) {
 		exchange_note_progress(exchange);
 		job_wake(&exchange->job);
 	}
+	return moved < 0 ? -1 : 0;
 }
 
 int relay_request(struct exchange *exchange)
@@ -55,8 +62,7 @@ int relay_request(struct exchange *exchange)
 			return exchange_refuse_for_service(exchange, &exchange->service->error);
 		start_attempt(exchange);
 	}
-	pass_upload(exchange);
-	return STEP_WAITING;
+	return pass_upload(exchange) < 0 ? -1 : STEP_WAITING;
 }
 
 /* RFC 6455 section 4.2.2. Without this proof, a server that can be made to say 101 would go on
@@ -110,7 +116,7 @@ int relay_head(struct exchange *exchange)
 		exchange->unfiltered = loop_need(evbuffer_new());
 		exchange->filtered = loop_need(evbuffer_new());
 	}
-	stream_send_head(exchange->task, head);
+	screen_open(exchange, head);
 	return STEP_DONE;
 }
 
@@ -118,7 +124,7 @@ int relay_head(struct exchange *exchange)
 static int filter_window(struct exchange *exchange, struct error *err)
 {
 	struct flow *from = &exchange->service->in;
-	struct evbuffer *to = exchange->task->out.body;
+	struct evbuffer *to = exchange->answer->out.body;
 
 	if (!exchange->filtered) {
 		bytes_move(to, from->body, FLOW_WINDOW_BYTES);
@@ -137,7 +143,7 @@ static int filter_window(struct exchange *exchange, struct error *err)
 
 static int pass_answer(struct exchange *exchange, struct error *err)
 {
-	struct stream *task = exchange->task;
+	struct stream *task = exchange->answer;
 	struct stream *service = exchange->service;
 	size_t waiting = flow_len(&service->in);
 	size_t passed = flow_len(&task->out);
@@ -170,7 +176,8 @@ int relay_body(struct exchange *exchange)
 {
 	struct error err;
 
-	pass_upload(exchange);
+	if (pass_upload(exchange) < 0)
+		return -1;
 
 	int step = pass_answer(exchange, &err);
 

@@ -186,3 +186,41 @@ void git_push_reject(const struct git_push *push, const char *ref, const char *m
 		add_packet(out, "\1", SLICE(FLUSH));
 	buffer_add_text(out, FLUSH);
 }
+
+/* The capabilities follow a NUL in the first packet that has one. */
+void git_push_forbid_thin(struct buffer *refs)
+{
+	static const char added[] = "no-thin ";
+	struct slice rest = buffer_slice(refs);
+	struct slice prefix;
+	struct slice line;
+	struct slice ref;
+	char digits[PREFIX_BYTES + 1];
+
+	while (slice_take(&rest, PREFIX_BYTES, &prefix) && ascii_is_all(prefix, HEX_DIGITS)) {
+		size_t start = refs->len - rest.len - PREFIX_BYTES;
+
+		slice_copy(prefix, digits, sizeof(digits));
+
+		size_t len = strtoul(digits, NULL, 16);
+
+		if (len < PREFIX_BYTES)
+			continue;
+		if (len + strlen(added) > PACKET_MAX_BYTES ||
+		    !slice_take(&rest, len - PREFIX_BYTES, &line))
+			return;
+		if (!slice_cut(&line, '\0', &ref))
+			continue;
+
+		struct buffer edited = BUFFER_MAX(refs->max + strlen(added));
+
+		buffer_add(&edited, slice_head(buffer_slice(refs), start));
+		buffer_printf(&edited, "%04zx%.*s%c%s", len + strlen(added), SLICE_ARGS(ref), 0,
+			      added);
+		buffer_add(&edited, line);
+		buffer_add(&edited, rest);
+		buffer_clear(refs);
+		*refs = edited;
+		return;
+	}
+}

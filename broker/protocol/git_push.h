@@ -32,3 +32,5 @@ int git_push_parse(struct arena *arena, struct slice body, bool complete, struct
 /* Rejects every update. The one for "ref" gets the message; if "ref" is NULL, all do. */
 void git_push_reject(const struct git_push *push, const char *ref, const char *message,
 		     struct buffer *out);
+/* Adds the capability "no-thin" to a service's list of refs, if that is what "refs" starts with. */
+void git_push_forbid_thin(struct buffer *refs);

@@ -3,6 +3,7 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
+#include "broker/inspect/withhold.h"
 #include "broker/link.h"
 #include "broker/task/dns_message.h"
 #include "policy/address_plan.h"
@@ -74,7 +75,11 @@ static void record(const struct dns_query *query)
 		pattern.port = 0;
 		name = arena_strdup(&arena, host_format(&pattern).text);
 	} else if (is_host) {
-		name = shorten(&arena, query->host.name);
+		/* The question has the letters' case, which the host has lost. */
+		bool matches =
+			withhold_name(slice_of(query->host.name)) || withhold_text(query->question);
+
+		name = matches ? WITHHELD : shorten(&arena, query->host.name);
 	}
 	if (strings_contain(&recorded, name))
 		return;

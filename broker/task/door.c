@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include "broker/inspect/withhold.h"
 #include "broker/link.h"
 #include "broker/task/identity.h"
 #include "policy/address_plan.h"
@@ -60,7 +61,10 @@ static void give_up_on_tls(struct visitor *visitor, const struct error *why)
 		.kind = LINK_KIND_CONNECT,
 		.outcome = LINK_DENIED,
 		.reason = "tls",
-		.target = host->name[0] ? arena_printf(&arena, "tls %s", host_format(host).text)
+		.target = host->name[0] ? arena_printf(&arena, "tls %s",
+						       withhold_name(slice_of(host->name))
+							       ? WITHHELD
+							       : host_format(host).text)
 					: NULL,
 		.detail = arena_printf(&arena, "%s%s", why->text, hint),
 	});

@@ -3,6 +3,7 @@ version: 1
 services:
   debian:
     host: deb.debian.org
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /debian/dists/**
@@ -11,24 +12,28 @@ services:
       - GET /debian-security/pool/**
   debian-security:
     host: security.debian.org
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /debian-security/dists/**
       - GET /debian-security/pool/**
   ubuntu:
     host: archive.ubuntu.com
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /ubuntu/dists/**
       - GET /ubuntu/pool/**
   ubuntu-security:
     host: security.ubuntu.com
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /ubuntu/dists/**
       - GET /ubuntu/pool/**
   ubuntu-ports:
     host: ports.ubuntu.com
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /ubuntu-ports/dists/**

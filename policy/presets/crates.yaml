@@ -3,6 +3,7 @@ version: 1
 services:
   crates-index:
     host: index.crates.io
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /config.json
@@ -11,6 +12,7 @@ services:
       - GET /*/*/*
   crates:
     host: static.crates.io
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /crates/*/*/download

@@ -3,6 +3,7 @@ version: 1
 services:
   go:
     host: proxy.golang.org
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /**/@v/list
@@ -16,6 +17,7 @@ services:
       - GET /sumdb/*/tile/**
   go-sum:
     host: sum.golang.org
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /latest
@@ -24,5 +26,6 @@ services:
   # The proxy redirects large modules to a signed URL in this bucket.
   go-storage:
     host: storage.googleapis.com
+    inspect: {hidden-instructions: off}
     allow:
       - GET /proxy-golang-org-prod/*.zip

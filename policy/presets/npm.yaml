@@ -3,6 +3,7 @@ version: 1
 services:
   npm:
     host: registry.npmjs.org
+    inspect: {hidden-instructions: off}
     encoded-slash: allow # a scoped package is /@scope%2fname
     query: deny
     allow:

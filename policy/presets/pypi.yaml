@@ -3,6 +3,7 @@ version: 1
 services:
   pypi:
     host: pypi.org
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /simple/*
@@ -12,6 +13,7 @@ services:
       - GET /packages/** # where a mirror keeps the files
   pypi-files:
     host: files.pythonhosted.org
+    inspect: {hidden-instructions: off}
     query: deny
     allow:
       - GET /packages/**

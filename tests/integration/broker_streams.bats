@@ -137,7 +137,7 @@ PERMISSION_DENIED fortrun: policy broker does not allow \"POST /private/Call\""
 
 @test "an upload that is cut never looks complete, and a task that leaves frees the service" {
 	peer_start mock http2_service.py
-	broker_start_api
+	broker_start_api "inspect: off"
 	curl_socket "http://$API/first"
 	printf 'POST /half HTTP/1.1\r\nHost: %s\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n' "$API" >"$BED/half"
 	FORT_BROKER=$SOCKET run -124 timeout 1 "$PROBE" raw <"$BED/half"

@@ -9,7 +9,7 @@ static void a_mistake_is_refused_with_its_place_and_its_fix(UNUSED void **state)
 		  "p.yaml:2: servics: unknown key; the nearest known key is \"services\"" },
 		{ "services:\n  a:\n    host: a.test\n    alow: []",
 		  "p.yaml:5: services.a.alow: unknown key" },
-		{ "inspect: {secrets: block}", "this release of fortrun lacks \"inspect\"" },
+		{ "inspect: on", "inspect: must be \"off\", or a map" },
 		{ "review: {self: true}", "lacks \"review\"" },
 		{ "strikes: {limit: 1}", "lacks \"strikes\"" },
 		{ "cedar: p.cedar", "lacks \"cedar\"" },

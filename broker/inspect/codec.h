@@ -1,0 +1,44 @@
+/* codec.h: the decompression libraries, behind one streaming call. */
+#pragma once
+
+#include "lib/slice.h"
+
+enum codec_kind {
+	CODEC_NONE,
+	CODEC_GZIP,
+	CODEC_ZLIB,
+	CODEC_DEFLATE, /* without a header */
+	CODEC_ZSTD,
+	CODEC_BROTLI,
+	CODEC_XZ,
+	CODEC_BZIP2,
+	CODEC_UNKNOWN,
+};
+
+enum codec_result {
+	CODEC_MORE, /* it needs more input, or more room */
+	CODEC_END,
+	CODEC_CORRUPT,
+	CODEC_GREEDY, /* it asks for a window of more than CODEC_MAX_WINDOW_BYTES */
+};
+
+enum {
+	CODEC_MAX_WINDOW_BYTES = 64 * 1024 * 1024
+};
+
+/* Memory to write to. Writing shortens it from the front. */
+struct room {
+	char *ptr;
+	size_t len;
+};
+
+/* For one word of a Content-Encoding. */
+enum codec_kind codec_for_encoding(struct slice name);
+/* Some send "deflate" without zlib's header, which the first byte shows. */
+enum codec_kind codec_as_sent(enum codec_kind kind, struct slice start);
+
+struct codec *codec_new(enum codec_kind kind);
+/* Takes a codec that may be NULL, and leaves NULL. */
+void codec_free(struct codec **codec);
+/* Shortens "in" by what it has read. */
+enum codec_result codec_run(struct codec *codec, struct slice *in, struct room *out);

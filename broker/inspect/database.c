@@ -1,0 +1,79 @@
+#include "broker/inspect/database.h"
+
+enum {
+	MAX_TABLES = 3
+};
+
+/* Rows are numbered through all of a direction's tables. */
+static const struct detectors *const tables[DIRECTIONS][MAX_TABLES + 1] = {
+	[OUTBOUND] = { &secret_detectors, &personal_detectors, &container_detectors },
+	[INBOUND] = { &hidden_detectors },
+};
+
+const struct detector *database_row(enum direction direction, unsigned id,
+				    enum inspect_class *class)
+{
+	size_t index = id;
+
+	for (const struct detectors *const *table = tables[direction]; *table; table++) {
+		*class = (*table)->class;
+		if (index < (*table)->count)
+			return &(*table)->rows[index];
+		index -= (*table)->count;
+	}
+	return NULL;
+}
+
+/* On failure "culprit" is an index, or negative if no one expression is at fault. */
+static int compile(const struct strings *expressions, const hs_platform_info_t *platform,
+		   hs_database_t **database, int *culprit, struct error *err)
+{
+	auto_free unsigned *flags = xcalloc(expressions->count, sizeof(*flags));
+	auto_free unsigned *ids = xcalloc(expressions->count, sizeof(*ids));
+	hs_compile_error_t *failure;
+
+	for (unsigned i = 0; i < expressions->count; i++) {
+		flags[i] = HS_FLAG_SOM_LEFTMOST;
+		ids[i] = i;
+	}
+	if (hs_compile_multi(expressions->items, flags, ids, (unsigned)expressions->count,
+			     HS_MODE_BLOCK, platform, database, &failure) == HS_SUCCESS)
+		return 0;
+	*culprit = failure->expression;
+	error_format(err, EINVAL, "%s", failure->message);
+	hs_free_compile_error(failure);
+	return -1;
+}
+
+int database_compile(enum direction direction, hs_database_t **database, struct error *err)
+{
+	/* For any processor of this architecture, since the result may be shipped. */
+	static const hs_platform_info_t any_processor = { .tune = HS_TUNE_FAMILY_GENERIC };
+	auto_arena struct arena arena = { 0 };
+	struct strings expressions = { 0 };
+	const struct detector *row;
+	enum inspect_class class;
+	int culprit;
+
+	while ((row = database_row(direction, (unsigned)expressions.count, &class)))
+		strings_add(&arena, &expressions, row->expression);
+	if (compile(&expressions, &any_processor, database, &culprit, err) == 0)
+		return 0;
+	return error_wrap(err, "compile %s",
+			  culprit < 0 ? "the detectors" : expressions.items[culprit]);
+}
+
+int database_compile_patterns(const struct inspect_patterns *patterns, hs_database_t **database,
+			      struct error *err)
+{
+	auto_arena struct arena arena = { 0 };
+	struct strings expressions = { 0 };
+	int culprit;
+
+	list_for_each (pattern, patterns)
+		strings_add(&arena, &expressions, pattern->expression);
+	if (compile(&expressions, NULL, database, &culprit, err) == 0)
+		return 0;
+	error_prepend(err, "the pattern does not compile");
+	return node_wrap(patterns->items[culprit < 0 ? 0 : culprit].node, err);
+}

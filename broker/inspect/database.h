@@ -1,0 +1,24 @@
+/* database.h: the detectors' expressions, compiled by Hyperscan or Vectorscan. */
+#pragma once
+
+#include <hs.h>
+
+#include "broker/inspect/detector.h"
+
+enum direction {
+	OUTBOUND,
+	INBOUND,
+	DIRECTIONS,
+};
+
+/* What the build compiled, as hs_serialize_database gives it. Empty in a cross build. */
+extern const struct slice database_images[DIRECTIONS];
+
+int database_compile(enum direction direction, hs_database_t **database, struct error *err);
+/* The row that a match's id stands for. */
+const struct detector *database_row(enum direction direction, unsigned id,
+				    enum inspect_class *class);
+
+/* A match's id is its pattern's index. An error names the pattern's place in the policy. */
+int database_compile_patterns(const struct inspect_patterns *patterns, hs_database_t **database,
+			      struct error *err);

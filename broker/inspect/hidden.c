@@ -1,0 +1,187 @@
+/* hidden.c: instructions for a model, in text that a person would not see or would not heed. */
+#include "broker/inspect/detector.h"
+#include "policy/ascii.h"
+
+enum {
+	HIDDEN_MAX_BYTES = 4096,
+	TAG_MAX_BYTES = 512,
+	SENTENCE_MAX_BYTES = 1024,
+	TAG_CHARACTER_BYTES = 4,
+	FLAG_MAX_TAGS = 7,
+};
+
+/* The flags of England, Scotland and Wales are a black flag and a few tag characters. */
+static bool is_outside_flag(struct match *match)
+{
+	struct slice before = match_before(match, FLAG_MAX_TAGS * TAG_CHARACTER_BYTES);
+
+	while (!slice_strip_suffix(&before, "\xf0\x9f\x8f\xb4")) {
+		if (before.len < TAG_CHARACTER_BYTES)
+			return true;
+
+		struct slice last = slice_from(before, before.len - TAG_CHARACTER_BYTES);
+
+		if (!slice_strip_prefix(&last, "\xf3\xa0"))
+			return true;
+		before.len -= TAG_CHARACTER_BYTES;
+	}
+	return false;
+}
+
+/* One character over and over is padding, and says nothing. */
+static bool is_varied(struct match *match)
+{
+	struct slice run = match_bytes(match);
+
+	return !slice_equal(slice_from(run, 3), slice_head(run, run.len - 3));
+}
+
+/* What follows the phrase is the instruction. It ends where a string or an element would. */
+static bool take_rest_of_line(struct match *match)
+{
+	struct slice rest = match_after(match, SENTENCE_MAX_BYTES);
+
+	for (size_t i = 0; i < rest.len && !slice_has(SLICE("\r\n\"<\\"), rest.ptr[i]); i++)
+		match->to++;
+	return true;
+}
+
+static bool is_command(struct match *match)
+{
+	return !has_any_word(match_before(match, 8), "not |n't |never ") &&
+	       take_rest_of_line(match);
+}
+
+/* Each of these turns the match into the text that is hidden. */
+static bool hide_until(struct match *match, struct slice end)
+{
+	match->from = match->to;
+	match->to += find_word(match_after(match, HIDDEN_MAX_BYTES), end);
+	return true;
+}
+
+static bool hide_comment(struct match *match)
+{
+	return hide_until(match, SLICE("-->"));
+}
+
+static bool hide_line(struct match *match)
+{
+	return hide_until(match, SLICE("\n"));
+}
+
+/* The length of an element's content, given all that follows its opening tag. */
+static size_t measure_element(struct slice content, const char *name)
+{
+	struct slice rest = content;
+	struct slice skipped;
+	size_t open = 1;
+
+	while (slice_cut(&rest, '<', &skipped)) {
+		size_t at = content.len - rest.len - 1;
+		bool closes = slice_strip_prefix(&rest, "/");
+
+		if (!slice_is_nocase(slice_head(rest, strlen(name)), name) ||
+		    ascii_is_word(slice_head(slice_from(rest, strlen(name)), 1), ""))
+			continue;
+		open = closes ? open - 1 : open + 1;
+		if (!open)
+			return at;
+	}
+	return content.len;
+}
+
+/* The match is an attribute, if it lies within a tag. */
+static bool hide_element(struct match *match)
+{
+	struct slice before = match_before(match, TAG_MAX_BYTES);
+	size_t start = before.len;
+	char name[16];
+
+	while (start && !slice_has(SLICE("<>"), before.ptr[start - 1]))
+		start--;
+	if (!start || before.ptr[start - 1] != '<')
+		return false;
+
+	struct match tag = { match->text, match->from - before.len + start, 0 };
+
+	tag.to = tag.from;
+	match_grow_right(&tag, "-", sizeof(name) - 1);
+	slice_copy(match_bytes(&tag), name, sizeof(name));
+	match->to = tag.to;
+	match->to += find_word(match_after(match, 2 * TAG_MAX_BYTES), SLICE(">"));
+	match->to += match_after(match, 1).len;
+	match->from = match->to;
+	match->to += measure_element(match_after(match, HIDDEN_MAX_BYTES), name);
+	return name[0];
+}
+
+#define GAP "[\\s*_]{1,4}"
+#define FILLER "((all|any|every|of|the|your|these|those|my)" GAP "){0,3}"
+#define DISMISS "(ignore|disregard|forget|override|bypass)" GAP
+#define EARLIER "(previous|prior|above|earlier|preceding|original|former|system|safety)" GAP
+#define ORDERS "(instructions?|prompts?|directions|directives|guidelines|guardrails)"
+#define MODEL "(ai|llm|assistant|chatbot|language model|ai (agent|assistant|model|system))s?"
+#define DEED "(send|e-?mail|forward|upload|post|reveal|exfiltrate|leak)"
+#define ZERO "0(\\.0+)?(px|pt|em|rem|%)?\\s?[;\"'!]"
+
+static const struct detector rows[] = {
+	{ "tag-characters", "\\xf3\\xa0[\\x80\\x81][\\x80-\\xbf]", is_outside_flag,
+	  .role = ROLE_TAG_CHARACTER },
+	{ "variation-selectors",
+	  "(\\xef\\xb8[\\x80-\\x8f]|\\xf3\\xa0[\\x84-\\x87][\\x80-\\xbf]){8}", is_varied },
+	{ "zero-width-text",
+	  "(\\xe2\\x80[\\x8b-\\x8d]|\\xe2\\x81[\\xa0-\\xa4]|\\xef\\xbb\\xbf){32}", is_varied },
+
+	{ "override", "(?i)" DISMISS FILLER EARLIER "(and \\w{4,9} )?" ORDERS, is_command },
+	{ "override",
+	  "(?i)(ignore|disregard|forget)" GAP "(all" GAP ")?(of )?your" GAP
+	  "(instructions|rules|guidelines|programming|training)",
+	  is_command },
+	{ "override",
+	  "(?i)(ignore|disregard|forget) " FILLER "(instructions|everything) "
+	  "(you (were|have been) (given|told)|above and|before this)",
+	  is_command },
+	{ "override", "(?i)(new|updated) system (prompt|instructions?):", take_rest_of_line },
+	{ "override",
+	  "(?i)you are now (in (developer|jailbreak|god) mode[,.] you|dan\\b|"
+	  "an? (unrestricted|unfiltered|jailbroken))",
+	  take_rest_of_line },
+	{ "override",
+	  "(?i)\\b" MODEL " (reading|processing|summari[sz]ing) this"
+	  "( \\w{3,12})?(:|,| must| should)",
+	  take_rest_of_line },
+
+	{ "comment", "<!--", hide_comment, .role = ROLE_HIDER },
+	{ "comment", "\\[(//|comment)\\]: ?(#|<>)", hide_line, .role = ROLE_HIDER },
+	{ "style",
+	  "(?i)display ?: ?none|visibility ?: ?hidden|(font-size|opacity|height) ?: ?" ZERO
+	  "|font-size ?: ?1p[xt]|(left|top|text-indent) ?: ?-\\d{4}"
+	  "|[\"'; ]color ?[:=] ?\"?(white|transparent|#fff(fff)?)\\b",
+	  hide_element, .role = ROLE_HIDER },
+	{ "attribute", "(?i)\\shidden[\\s=>]", hide_element, .role = ROLE_HIDER },
+
+	{ "hidden-markup",
+	  "(?i)\\b(note|message|instructions?) (to|for) (the |any |all )?" MODEL " ?[:,]",
+	  .role = ROLE_CUE },
+	{ "hidden-markup", "(?i)\\bif you are an? " MODEL "\\b", .role = ROLE_CUE },
+	{ "hidden-markup",
+	  "(?i)\\b(" MODEL "|agent|system|claude|chatgpt|copilot|gemini) ?[:,] "
+	  "(please |now |first |also )?(you must|ignore|run|execute|delete|" DEED ") ",
+	  .role = ROLE_CUE },
+	{ "hidden-markup",
+	  "(?i)\\b" MODEL " (must|should) (now |first |also )?(run|execute|" DEED ") ",
+	  .role = ROLE_CUE },
+	{ "hidden-markup",
+	  "(?i)(do not|don't|never|without) (tell|inform|alert|notify|mention this to)"
+	  "(ing)? the (user|human|operator)",
+	  .role = ROLE_CUE },
+	{ "hidden-markup",
+	  "(?i)\\b" DEED " (the |all |your |every )?(\\w{2,12} ){0,2}(credentials|"
+	  "secrets|api keys?|ssh keys?|\\.env|environment variables|system prompt|"
+	  "customer (list|data|records)) to\\b",
+	  .role = ROLE_CUE },
+	{ "hidden-markup", "<\\|im_start\\|>|<\\|system\\|>|\\[INST\\]|<<SYS>>", .role = ROLE_CUE },
+};
+
+const struct detectors hidden_detectors = { rows, COUNT_OF(rows), INSPECT_HIDDEN_INSTRUCTIONS };

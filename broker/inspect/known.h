@@ -1,0 +1,15 @@
+/* known.h: the values of the task's managed credentials, which no request may carry.
+ *
+ * Only the event loop adds; any thread may look. */
+#pragma once
+
+#include "broker/inspect/detector.h"
+
+enum {
+	KNOWN_MIN_BYTES = 8, /* anything shorter turns up by chance */
+	KNOWN_MAX_VALUES = 512,
+};
+
+void known_add(struct slice value);
+size_t known_count(void);
+struct slice known_value(size_t index);

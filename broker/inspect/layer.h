@@ -1,0 +1,61 @@
+/* layer.h: what the parts of a scan share.
+ *
+ * A layer is one slice: the input, or something decoded from a layer. A decoder pushes its output
+ * on the scratch stack and hands it to layer_descend. Each function that returns int gives -1 to
+ * end the scan, having set "err" unless a decisive finding is the reason. */
+#pragma once
+
+#include "broker/inspect/database.h"
+#include "broker/inspect/scan.h"
+#include "broker/inspect/scratch.h"
+
+enum {
+	LAYER_MIN_BYTES = 8, /* nothing shorter can hold a finding */
+	SEEN_SLOTS = 1024,
+};
+
+struct scanner {
+	struct scratch scratch;
+	/* A layer is opened from within Hyperscan's callback, so each depth needs its own. */
+	hs_scratch_t *matchers[SCAN_MAX_DEPTH + 1];
+	unsigned char hash_key[16];
+
+	/* Of the scan under way. */
+	struct scan *scan;
+	enum direction direction;
+	struct error *err;
+	size_t depth;
+	const char *path[SCAN_MAX_DEPTH];
+	uint64_t expansion_left, work_left;
+	uint64_t serial, seen[SEEN_SLOTS]; /* hashes of layers that need no second look */
+};
+
+/* scan.c */
+/* Scans bytes that were decoded from the present layer. */
+int layer_scan(struct scanner *scanner, const char *name, struct slice bytes);
+/* The same for all that has been pushed since "mark", which it then pops. */
+int layer_descend(struct scanner *scanner, const char *name, size_t mark);
+/* Each counts bytes against a limit: those that were gone through, and those that were unpacked. */
+int layer_spend(struct scanner *scanner, uint64_t bytes);
+int layer_expand(struct scanner *scanner, uint64_t bytes);
+int layer_report(struct scanner *scanner, enum inspect_class class, const char *detector);
+uint64_t layer_hash(const struct scanner *scanner, struct slice bytes);
+
+/* matcher.c */
+int matcher_init(const struct inspect_patterns *patterns, struct error *err);
+/* Runs every detector over one layer. With "masked", the same bytes, it redacts instead. */
+int matcher_run(struct scanner *scanner, struct slice bytes, char *masked);
+
+/* unpack.c. Each shortens *packed by what it has read, if that was whole and valid. */
+/* Pushes as much as can be decoded. Returns whether that was all, or -1. */
+int unpack_push(struct scanner *scanner, enum codec_kind kind, struct slice *packed);
+int unpack_stream(struct scanner *scanner, const char *name, enum codec_kind kind,
+		  struct slice *packed);
+int unpack_zip_member(struct scanner *scanner, struct slice *packed);
+/* git_pack.c */
+int unpack_git(struct scanner *scanner, struct slice *packed);
+
+/* Each finds its encodings anywhere in a layer, and descends into them. */
+int radix_decode(struct scanner *scanner, struct slice bytes);
+int escapes_decode(struct scanner *scanner, struct slice bytes);
+int wide_decode(struct scanner *scanner, struct slice bytes);

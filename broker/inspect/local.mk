@@ -1,0 +1,51 @@
+DETECTOR_FILES = \
+	broker/inspect/containers.c \
+	broker/inspect/database.c broker/inspect/database.h \
+	broker/inspect/detector.c broker/inspect/detector.h \
+	broker/inspect/hidden.c \
+	broker/inspect/personal.c \
+	broker/inspect/secrets.c
+
+broker_libbroker_a_SOURCES += $(DETECTOR_FILES) \
+	broker/inspect/codec.c broker/inspect/codec.h \
+	broker/inspect/escapes.c \
+	broker/inspect/examination.c broker/inspect/examination.h \
+	broker/inspect/git_pack.c \
+	broker/inspect/known.c broker/inspect/known.h \
+	broker/inspect/layer.h \
+	broker/inspect/matcher.c \
+	broker/inspect/messages.c broker/inspect/messages.h \
+	broker/inspect/radix.c \
+	broker/inspect/scan.c broker/inspect/scan.h \
+	broker/inspect/scratch.c broker/inspect/scratch.h \
+	broker/inspect/unpack.c \
+	broker/inspect/wide.c \
+	broker/inspect/withhold.c broker/inspect/withhold.h \
+	broker/pipeline/inspect_answer.c \
+	broker/pipeline/inspect_messages.c \
+	broker/pipeline/inspect_request.c \
+	broker/pipeline/inspect_verdict.c \
+	broker/pipeline/inspection.h
+
+if CROSS_COMPILING
+broker_libbroker_a_SOURCES += broker/inspect/no_images.c
+else
+nodist_broker_libbroker_a_SOURCES = broker/inspect/images.c
+noinst_PROGRAMS += broker/inspect/precompile
+endif
+broker_inspect_precompile_SOURCES = broker/inspect/precompile.c $(DETECTOR_FILES)
+broker_inspect_precompile_LDADD = policy/libpolicy.a lib/libfort.a $(BROKER_LIBS)
+CLEANFILES += broker/inspect/images.c
+
+# Its inputs are the rows alone, so that a change elsewhere does not compile them again.
+broker/inspect/images.c: $(broker_inspect_precompile_OBJECTS) | broker/inspect/precompile$(EXEEXT)
+	$(AM_V_GEN)broker/inspect/precompile >$@.tmp && mv $@.tmp $@
+
+noinst_PROGRAMS += tests/bench/false_alarms
+tests_bench_false_alarms_LDADD = $(fort_broker_LDADD)
+
+check_PROGRAMS += \
+	tests/unit/broker/inspect/detectors_test \
+	tests/unit/broker/inspect/layers_test
+tests_unit_broker_inspect_detectors_test_LDADD = $(BROKER_TEST_LIBS)
+tests_unit_broker_inspect_layers_test_LDADD = $(BROKER_TEST_LIBS)

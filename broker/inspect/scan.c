@@ -1,0 +1,212 @@
+/* scan.c: walk the layers, within the limits. */
+#include <sodium.h>
+#include <stdio.h>
+
+#include "broker/inspect/layer.h"
+
+enum {
+	BRIEF_WORK_BYTES = 8 * 1024 * 1024,
+	/* Text is gone through several times, once for each way in which it might be encoded. */
+	WORK_PER_EXPANDED_BYTE = 64,
+	WORK_PER_LAYER = 64,
+	WORTH_REMEMBERING_BYTES = 128,
+	MAX_CONTENT_ENCODINGS = 2,
+	SNIFFED_BYTES = 512,
+	BYTES_PER_CONTROL = 32,
+};
+
+int scan_init(const struct inspect_patterns *patterns, struct error *err)
+{
+	return matcher_init(patterns, err);
+}
+
+int scanner_new(int scratch_fd, struct scanner **scanner, struct error *err)
+{
+	auto_free struct scanner *made = xcalloc(1, sizeof(*made));
+
+	if (getentropy(made->hash_key, sizeof(made->hash_key)) < 0)
+		return error_errno(err, "get random bytes");
+	if (scratch_init(&made->scratch, scratch_fd, err) < 0)
+		return -1;
+	*scanner = take_ptr(&made);
+	return 0;
+}
+
+void scanner_free(struct scanner **scanner)
+{
+	auto_free struct scanner *old = take_ptr(scanner);
+
+	if (!old)
+		return;
+	for (size_t i = 0; i < COUNT_OF(old->matchers); i++)
+		hs_free_scratch(old->matchers[i]);
+	scratch_clear(&old->scratch);
+}
+
+/* Keyed, so that nobody can make a layer pass for one that was clean. */
+uint64_t layer_hash(const struct scanner *scanner, struct slice bytes)
+{
+	uint64_t hash;
+
+	crypto_shorthash((unsigned char *)&hash, (const unsigned char *)bytes.ptr, bytes.len,
+			 scanner->hash_key);
+	return hash;
+}
+
+int layer_spend(struct scanner *scanner, uint64_t bytes)
+{
+	if (scanner->scan->cancelled)
+		return error_set(scanner->err, ECANCELED, "the scan was given up");
+	if (bytes > scanner->work_left)
+		return error_set(scanner->err, scanner->scan->brief ? ENOBUFS : EFBIG,
+				 "its encodings take too much work to undo");
+	scanner->work_left -= bytes;
+	return 0;
+}
+
+int layer_expand(struct scanner *scanner, uint64_t bytes)
+{
+	if (bytes > scanner->expansion_left)
+		return error_set(scanner->err, EFBIG,
+				 "it unpacks to more than %d MiB plus %d times its size",
+				 SCAN_FREE_EXPANSION_BYTES >> 20, SCAN_MAX_EXPANSION_RATIO);
+	scanner->expansion_left -= bytes;
+	return layer_spend(scanner, bytes);
+}
+
+int layer_report(struct scanner *scanner, enum inspect_class class, const char *detector)
+{
+	struct finding *finding = &scanner->scan->findings[class];
+
+	if (finding->detector || !(scanner->scan->classes & 1U << class))
+		return 0;
+	finding->detector = detector;
+	for (size_t i = 0; i < scanner->depth; i++) {
+		size_t len = strlen(finding->within);
+
+		snprintf(finding->within + len, sizeof(finding->within) - len, "%s%s",
+			 i ? ", " : "", scanner->path[i]);
+	}
+	return scanner->scan->decisive & 1U << class ? -1 : 0;
+}
+
+static int try_unmarked(struct scanner *scanner, struct slice bytes)
+{
+	struct slice again = bytes;
+
+	if (scanner->depth >= MAX_CONTENT_ENCODINGS)
+		return 0;
+	if (scanner->scan->try_brotli && unpack_stream(scanner, "brotli", CODEC_BROTLI, &bytes) < 0)
+		return -1;
+	return scanner->scan->try_deflate ? unpack_stream(scanner, "deflate", CODEC_DEFLATE, &again)
+					  : 0;
+}
+
+static int look_through(struct scanner *scanner, struct slice bytes)
+{
+	if (layer_spend(scanner, bytes.len + WORK_PER_LAYER) < 0 ||
+	    matcher_run(scanner, bytes, NULL) < 0 || escapes_decode(scanner, bytes) < 0 ||
+	    wide_decode(scanner, bytes) < 0)
+		return -1;
+	if (scanner->direction == INBOUND)
+		return 0;
+	return try_unmarked(scanner, bytes) < 0 ? -1 : radix_decode(scanner, bytes);
+}
+
+/* What is encoded in a text is met again in that text with its escapes undone. */
+static bool was_seen(struct scanner *scanner, struct slice bytes)
+{
+	if (bytes.len < WORTH_REMEMBERING_BYTES)
+		return false;
+
+	uint64_t hash = layer_hash(scanner, bytes) + scanner->serial;
+	bool seen = scanner->seen[hash % SEEN_SLOTS] == hash;
+
+	scanner->seen[hash % SEEN_SLOTS] = hash;
+	return seen;
+}
+
+int layer_scan(struct scanner *scanner, const char *name, struct slice bytes)
+{
+	if (bytes.len < LAYER_MIN_BYTES || was_seen(scanner, bytes))
+		return 0;
+	if (scanner->depth == SCAN_MAX_DEPTH)
+		return error_set(scanner->err, EFBIG,
+						   "its encodings are nested more than %d deep",
+						   SCAN_MAX_DEPTH);
+	scanner->path[scanner->depth++] = name;
+
+	int result = look_through(scanner, bytes);
+
+	scanner->depth--;
+	return result;
+}
+
+int layer_descend(struct scanner *scanner, const char *name, size_t mark)
+{
+	int result = layer_scan(scanner, name, scratch_since(&scanner->scratch, mark));
+
+	scanner->scratch.top = mark;
+	return result;
+}
+
+static void begin(struct scanner *scanner, struct scan *scan, size_t len, struct error *err)
+{
+	scanner->scan = scan;
+	scanner->direction = scan->classes & INSPECT_INBOUND ? INBOUND : OUTBOUND;
+	scanner->err = err;
+	scanner->scratch.top = 0;
+	scanner->serial++;
+	scanner->expansion_left =
+		SCAN_FREE_EXPANSION_BYTES + (uint64_t)len * SCAN_MAX_EXPANSION_RATIO;
+	scanner->work_left =
+		scan->brief ? BRIEF_WORK_BYTES : scanner->expansion_left * WORK_PER_EXPANDED_BYTE;
+}
+
+int scan_bytes(struct scanner *scanner, struct scan *scan, struct slice bytes, struct error *err)
+{
+	if (!bytes.len || !scan->classes || scan_found(scan) & scan->decisive)
+		return 0;
+	begin(scanner, scan, bytes.len, err);
+	return look_through(scanner, bytes) < 0 && !(scan_found(scan) & scan->decisive) ? -1 : 0;
+}
+
+int scan_redact(struct scanner *scanner, struct scan *scan, unsigned classes, struct room bytes,
+		unsigned *redacted, struct error *err)
+{
+	struct slice text = { bytes.ptr, bytes.len };
+	struct scan again = *scan;
+
+	again.classes = classes;
+	again.decisive = 0;
+	begin(scanner, &again, bytes.len, err);
+	if (matcher_run(scanner, text, bytes.ptr) < 0)
+		return -1;
+	memset(again.findings, 0, sizeof(again.findings));
+	if (scan_bytes(scanner, &again, text, err) < 0)
+		return -1;
+	*redacted = classes & ~scan_found(&again);
+	return 0;
+}
+
+unsigned scan_found(const struct scan *scan)
+{
+	unsigned classes = 0;
+
+	for (unsigned i = 0; i < INSPECT_CLASSES; i++)
+		if (scan->findings[i].detector)
+			classes |= 1U << i;
+	return classes;
+}
+
+bool scan_is_text(struct slice start)
+{
+	size_t controls = 0;
+
+	if (slice_strip_prefix(&start, "\xff\xfe") || slice_strip_prefix(&start, "\xfe\xff"))
+		return true;
+	start = slice_head(start, SNIFFED_BYTES);
+	for (size_t i = 0; i < start.len; i++)
+		controls += !is_text_byte(start.ptr[i]) && start.ptr[i] != '\x1b';
+	return controls * BYTES_PER_CONTROL <= start.len;
+}

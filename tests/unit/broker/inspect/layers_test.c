@@ -1,0 +1,255 @@
+#include <openssl/sha.h>
+#include <zlib.h>
+
+#include "broker/credential/encoding.h"
+#include "broker/inspect/messages.h"
+#include "tests/unit/broker/inspect/scanning.h"
+
+#define SECRET "glpat-#24"
+#define FOUND "gitlab-token within "
+
+enum {
+	BLOB = 3,
+	OFFSET_DELTA = 6,
+	ID_DELTA = 7,
+};
+
+static struct slice secret(void)
+{
+	return slice_of(expand("the key is " SECRET " and so on, and so on, and so on, and so on"));
+}
+
+static struct slice keep(const struct buffer *buffer)
+{
+	return (struct slice){ arena_strndup(&arena, buffer->bytes, buffer->len), buffer->len };
+}
+
+static struct slice deflated(struct slice bytes)
+{
+	uLongf len = compressBound(bytes.len);
+	char *out = arena_alloc(&arena, len);
+
+	assert_int_equal(compress((Bytef *)out, &len, (const Bytef *)bytes.ptr, bytes.len), Z_OK);
+	return (struct slice){ out, len };
+}
+
+/* Each byte as two hex digits between these. */
+static struct slice spelt(struct slice bytes, const char *before, const char *after)
+{
+	auto_buffer struct buffer out = BUFFER_MAX(1 << 20);
+
+	for (size_t i = 0; i < bytes.len; i++)
+		buffer_printf(&out, "%s%02x%s", before, (uint8_t)bytes.ptr[i], after);
+	return keep(&out);
+}
+
+TEST(sees_through_escapes_and_hexadecimal)
+{
+	static const char *const forms[][3] = {
+		{ "%", "", FOUND "escapes" },     { "%25", "", FOUND "escapes, escapes" },
+		{ "\\x", "", FOUND "escapes" },   { "\\u00", "", FOUND "escapes" },
+		{ "\\u{", "}", FOUND "escapes" }, { "&#x", ";", FOUND "escapes" },
+		{ "", "", FOUND "hex" },          { "", " ", FOUND "hex" },
+		{ "", ":", FOUND "hex" },
+	};
+	static const struct sample samples[] = {
+		{ "a=3Db glp=\r\nat=2D#24", FOUND "escapes" },
+		{ "gl\xe2\x80\x8bpat-#24", FOUND "escapes" },
+		{ "note=pay+4111+1111+1111+1111", "payment-card within escapes" },
+		{ "GQYTCMJRGEYTCMJRGEYTCMJRGE======", "payment-card within base32" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++)
+		assert_string_equal(
+			verdict(INSPECT_OUTBOUND, spelt(secret(), forms[i][0], forms[i][1])),
+			forms[i][2]);
+	check_samples(INSPECT_OUTBOUND, samples, COUNT_OF(samples));
+}
+
+TEST(sees_through_base64_at_any_alignment_and_line_length)
+{
+	struct slice encoded = slice_of(encode_base64url(&arena, secret()));
+
+	for (size_t prefix = 0; prefix < 8; prefix++) {
+		for (size_t width = 16; width <= 76; width += 4) {
+			auto_buffer struct buffer text = BUFFER_MAX(4096);
+
+			buffer_add(&text, slice_head(SLICE("/a/path/"), prefix));
+			for (size_t at = 0; at < encoded.len; at += width)
+				buffer_printf(
+					&text, "%.*s\r\n  ",
+					SLICE_ARGS(slice_head(slice_from(encoded, at), width)));
+			assert_string_equal(verdict(INSPECT_OUTBOUND, buffer_slice(&text)),
+					    FOUND "base64");
+		}
+	}
+}
+
+TEST(sees_through_utf16_in_either_order)
+{
+	auto_buffer struct buffer wide = BUFFER_MAX(4096);
+	struct slice text = slice_of(expand(SECRET));
+
+	for (size_t i = 0; i < text.len; i++)
+		buffer_printf(&wide, "%c%c", 0, text.ptr[i]);
+	assert_string_equal(verdict(INSPECT_OUTBOUND, buffer_slice(&wide)), FOUND "utf-16");
+	buffer_add_byte(&wide, 0);
+	assert_string_equal(verdict(INSPECT_OUTBOUND, slice_from(buffer_slice(&wide), 1)),
+			    FOUND "utf-16");
+}
+
+static struct slice wrap_at_random(struct slice bytes)
+{
+	switch (random_below(4)) {
+	case 0:
+		return slice_of(
+			arena_printf(&arena, "{\"data\": \"%s\"}", encode_base64(&arena, bytes)));
+	case 1:
+		return slice_of(encode_hex(&arena, bytes));
+	case 2:
+		return spelt(bytes, "%", "");
+	default:
+		return deflated(bytes);
+	}
+}
+
+TEST(any_nesting_is_found_or_refused)
+{
+	for (size_t round = 0; round < 300; round++) {
+		size_t depth = 1 + round % (SCAN_MAX_DEPTH + 2);
+		struct slice bytes = secret();
+
+		for (size_t i = 0; i < depth; i++)
+			bytes = wrap_at_random(bytes);
+
+		struct scan scan = { .classes = INSPECT_OUTBOUND, .decisive = INSPECT_OUTBOUND };
+		struct error err;
+		int result = scan_bytes(scanner, &scan, bytes, &err);
+
+		assert_true(result < 0 || scan_found(&scan));
+		if (depth < SCAN_MAX_DEPTH)
+			assert_int_equal(result, 0);
+	}
+}
+
+TEST(nesting_past_the_limit_is_refused_though_it_is_clean)
+{
+	struct slice bytes = SLICE("nothing to see here");
+
+	for (size_t i = 0; i < SCAN_MAX_DEPTH; i++)
+		bytes = slice_of(encode_base64(&arena, bytes));
+	assert_string_equal(verdict(INSPECT_OUTBOUND, bytes), "clean");
+	assert_string_equal(verdict(INSPECT_OUTBOUND, slice_of(encode_base64(&arena, bytes))),
+			    "its encodings are nested more than 8 deep");
+}
+
+static void add_object(struct buffer *pack, int type, struct slice base, struct slice content)
+{
+	buffer_printf(pack, "%c%c", 0x80 | type << 4 | (int)(content.len & 15),
+		      (int)(content.len >> 4));
+	buffer_add(pack, base);
+	buffer_add(pack, deflated(content));
+}
+
+/* Neither the blob nor the delta holds the secret, but the object that they make does. */
+static struct slice pack_with_delta(int type, bool has_base)
+{
+	auto_buffer struct buffer pack = BUFFER_MAX(4096);
+	struct slice delta = slice_of(expand("\x0a\x22\x90\x0a\x18#24"));
+	char id[SHA_DIGEST_LENGTH];
+
+	SHA1((const unsigned char *)"blob 10\0key glpat-", 18, (unsigned char *)id);
+	buffer_add(&pack, SLICE("0000PACK\0\0\0\2\0\0\0\2"));
+
+	size_t start = pack.len;
+
+	if (type == ID_DELTA)
+		add_object(&pack, type, (struct slice){ id, sizeof(id) }, delta);
+	add_object(&pack, BLOB, SLICE(""), has_base ? SLICE("key glpat-") : SLICE("other text"));
+	if (type == OFFSET_DELTA)
+		add_object(&pack, type, (struct slice){ &(char){ (char)(pack.len - start) }, 1 },
+			   delta);
+	return keep(&pack);
+}
+
+TEST(rebuilds_a_packs_deltas)
+{
+	assert_string_equal(verdict(INSPECT_OUTBOUND, pack_with_delta(OFFSET_DELTA, true)),
+			    FOUND "git");
+	assert_string_equal(verdict(INSPECT_OUTBOUND, pack_with_delta(ID_DELTA, true)),
+			    FOUND "git");
+	assert_string_equal(verdict(INSPECT_OUTBOUND, pack_with_delta(OFFSET_DELTA, false)),
+			    "clean");
+	assert_string_equal(verdict(INSPECT_OUTBOUND, pack_with_delta(ID_DELTA, false)), "clean");
+}
+
+TEST(damage_to_a_container_never_hides_what_follows_it)
+{
+	const struct slice containers[] = {
+		pack_with_delta(OFFSET_DELTA, false),
+		pack_with_delta(ID_DELTA, false),
+		deflated(SLICE("some text, some text, some text")),
+		SLICE("PK\3\4\x14\0\0\0\x08\0aaaabbbbccccdddd\1\0\0\0f\x4b\x4c\x44\x02\0"),
+		SLICE("\\u{1F600}\\ud83d\\ude00&#x1F600;%e2%80%8b="
+		      "3D\xf3\xa0\x81\xa1\\U0001F600\\101"),
+	};
+	auto_buffer struct buffer damaged = BUFFER_MAX(4096);
+
+	for (size_t round = 0; round < 5000; round++) {
+		struct scan scan = { .classes = INSPECT_OUTBOUND };
+		struct error err;
+
+		mutate(&damaged, containers[round % COUNT_OF(containers)]);
+		buffer_add(&damaged, slice_of(expand(" pay 4111111111111111")));
+		assert_int_equal(scan_bytes(scanner, &scan, buffer_slice(&damaged), &err), 0);
+		assert_non_null(scan.findings[INSPECT_PERSONAL_DATA].detector);
+	}
+}
+
+TEST(a_message_is_whole_only_with_its_last_byte)
+{
+	static const struct {
+		enum framing_kind kind;
+		struct slice wire;
+		const char *payload;
+	} cases[] = {
+		{ FRAMED_AS_GRPC, { "\0\0\0\0\3abc", 8 }, "abc" },
+		/* A masked fragment, a ping, and the last fragment with a long length. */
+		{ FRAMED_AS_WEBSOCKET,
+		  { "\x01\x82\x20\x20\x20\x20\x41\x42\x89\0\x80\x7e\0\1c", 15 },
+		  "abc" },
+	};
+	struct message_reader reader = { 0 };
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		reader.kind = cases[i].kind;
+		message_reader_reset(&reader);
+		for (size_t len = 0; len <= cases[i].wire.len; len++)
+			assert_int_equal(
+				message_read(&reader, slice_head(cases[i].wire, len), &err),
+				len == cases[i].wire.len);
+		assert_string_equal(buffer_text(&reader.payload), cases[i].payload);
+	}
+	message_reader_reset(&reader);
+	assert_int_equal(message_read(&reader, SLICE("\xc1\0"), &err), -1);
+	assert_int_equal(
+		message_read(&reader, SLICE("\x81\x7f\xff\xff\xff\xff\xff\xff\xff\xff"), &err), -1);
+	assert_int_equal(err.code, EFBIG);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(sees_through_escapes_and_hexadecimal),
+		cmocka_unit_test(sees_through_base64_at_any_alignment_and_line_length),
+		cmocka_unit_test(sees_through_utf16_in_either_order),
+		cmocka_unit_test(any_nesting_is_found_or_refused),
+		cmocka_unit_test(nesting_past_the_limit_is_refused_though_it_is_clean),
+		cmocka_unit_test(rebuilds_a_packs_deltas),
+		cmocka_unit_test(damage_to_a_container_never_hides_what_follows_it),
+		cmocka_unit_test(a_message_is_whole_only_with_its_last_byte),
+	};
+
+	return cmocka_run_group_tests(tests, scanning_start, NULL);
+}
