@@ -48,6 +48,7 @@ runtime_libruntime_a_SOURCES = \
 	runtime/tuning.c runtime/tuning.h \
 	runtime/unix_socket.c runtime/unix_socket.h \
 	runtime/userns.c runtime/userns.h \
+	runtime/warden/aside.c \
 	runtime/warden/broker.c \
 	runtime/warden/calls.c \
 	runtime/warden/client.c \

@@ -68,24 +68,35 @@ static int start(struct warden *warden, struct error *err)
 	return 0;
 }
 
-/* So that clients fail at once, and do not wait for a broker that will not come. */
-static void turn_away(const struct broker *broker)
+static void drain(int socket_fd)
 {
 	enum {
 		MAX_AT_ONCE = 4096
 	};
 	char unused;
 
-	for (size_t i = 0; i < broker->socket_count; i++) {
-		for (int n = 0; n < MAX_AT_ONCE; n++) {
-			auto_close int peer =
-				accept4(broker->sockets[i].fd, NULL, NULL, SOCK_CLOEXEC);
+	for (int n = 0; n < MAX_AT_ONCE; n++) {
+		auto_close int peer = accept4(socket_fd, NULL, NULL, SOCK_CLOEXEC);
 
-			if (peer < 0 && (errno != EOPNOTSUPP ||
-					 recv(broker->sockets[i].fd, &unused, 1, MSG_DONTWAIT) < 0))
-				break;
-		}
+		if (peer < 0 &&
+		    (errno != EOPNOTSUPP || recv(socket_fd, &unused, 1, MSG_DONTWAIT) < 0))
+			break;
 	}
+}
+
+/* So that clients fail at once, and do not wait for a broker that will not come. Closing a
+ * connection also closes the descriptors that the task has sent over it, which can block. */
+static void turn_away(struct broker *broker)
+{
+	int fds[COUNT_OF(broker->sockets)] = { 0 };
+
+	for (size_t i = 0; i < broker->socket_count; i++)
+		fds[i] = broker->sockets[i].fd;
+	if (!aside_fork(&broker->doorman, fds, broker->socket_count))
+		return;
+	for (size_t i = 0; i < broker->socket_count; i++)
+		drain(fds[i]);
+	_exit(EXIT_SUCCESS);
 }
 
 static void rest(struct warden *warden, const char *reason, const char *detail)

@@ -3,17 +3,13 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/pidfd.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
-#include "lib/child.h"
 #include "lib/clock.h"
 #include "lib/units.h"
 #include "runtime/warden/state.h"
 
 enum {
-	GRACE_MS = 5000,
-	PATIENCE_MS = 1000, /* with the task's stderr */
+	GRACE_MS = 5000
 };
 
 static const struct kind {
@@ -31,24 +27,11 @@ static uint64_t value_in(const struct limits *limits, const struct kind *kind)
 	return *(const uint64_t *)((const char *)limits + kind->offset);
 }
 
-/* The task can keep its stderr full, or even locked so that no signal ends a write to it. So a
- * child writes. It has no exit signal, which keeps it apart from the children that the loop reaps.
- */
-static void tell_task(const struct warden *warden, const char *text)
+/* The task can keep its stderr full or locked, and must not hold the warden up that way. */
+static void tell_task(struct warden *warden, const char *text)
 {
-	long pid = syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
-
-	if (pid == 0)
-		_exit(sys_close_all(0, &warden->stderr_fd, 1) < 0 ||
-		      dprintf(warden->stderr_fd, "fortrun: %s\n", text) < 0);
-	if (pid < 0)
-		return;
-
-	auto_close int pidfd = pidfd_open((pid_t)pid, 0);
-
-	if (!sys_wait_readable(pidfd, PATIENCE_MS))
-		kill((pid_t)pid, SIGKILL);
-	waitpid((pid_t)pid, NULL, (int)__WCLONE | WNOHANG);
+	if (aside_fork(&warden->teller, &warden->stderr_fd, 1))
+		_exit(dprintf(warden->stderr_fd, "fortrun: %s\n", text) < 0);
 }
 
 static const char *describe(struct arena *arena, const struct warden *warden,

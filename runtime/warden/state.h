@@ -34,6 +34,7 @@ struct broker {
 	uint64_t started_ms;
 	uint64_t resume_ms; /* when to listen again after a failure, or 0 */
 	bool gave_up;       /* it has said why it cannot start */
+	pid_t doorman;      /* for aside_fork */
 	struct keeper_reply replies[LINK_BATCH];
 	size_t reply_count, replies_sent;
 	struct keeper keeper;
@@ -58,6 +59,7 @@ struct warden {
 	struct source watch_sources[CGROUP_WATCH_FDS];
 	struct cgroup_hits recorded;
 	bool told_of_pids, told_of_memory;
+	pid_t teller; /* for aside_fork */
 
 	struct broker broker;
 };
@@ -70,6 +72,11 @@ void loop_ignore(const struct warden *warden, const struct source *source);
 int loop_add(const struct warden *warden, int fd, source_handler *handle, struct error *err);
 void loop_remove(const struct warden *warden, struct source *source);
 void loop_run(struct warden *warden);
+
+/* aside.c */
+/* True in a new child, which has only the descriptors "keep" and must exit. The warden waits for it
+ * briefly. One that is still stuck stays in *child, and no other is made until it has ended. */
+bool aside_fork(pid_t *child, const int *keep, size_t keep_count);
 
 /* record.c */
 int record_start(struct warden *warden, struct error *err);

@@ -101,6 +101,12 @@ broker_pid() {
 	run task_run probe http GET fort /
 	refute_contains "http: ok 200"
 	assert_receipt '.reason == "broker-failed" and (.detail | test("run fort-broker"))'
+
+	# The first request makes the warden rest, so the pipe is locked before it is turned away.
+	bundle_annotate fort.time 2s
+	task_start sh -c 'trap exit TERM; probe http GET fort /; probe send-pipe "$FORT_BROKER"; sleep 600 & wait'
+	task_wait
+	assert_receipt '.kind == "end" and .reason == "time-limit"'
 }
 
 @test "replacing the programs does not disturb a running task" {

@@ -2,6 +2,7 @@
 #include "tests/support/probe/probe.h"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -49,6 +50,30 @@ static int connect_to(struct endpoint peer)
 static long try_connect(char **args)
 {
 	return connect_to(endpoint_parse(args[0], args[1]));
+}
+
+/* Sends the only read end of a pipe over a unix socket, and then keeps that pipe locked. */
+static long try_send_pipe(char **args)
+{
+	struct {
+		struct cmsghdr header;
+		int fd;
+	} control = { { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){ (char[]){ 0 }, 1 },
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+	auto_close int peer = connect_to(endpoint_parse(args[0], NULL));
+	int silent[2], ends[2];
+
+	if (peer < 0 || socketpair(AF_UNIX, SOCK_STREAM, 0, silent) < 0 || pipe(ends) < 0)
+		return -1;
+	control.fd = ends[0];
+	if (sendmsg(peer, &message, 0) < 0 || close(ends[0]) < 0)
+		return -1;
+	return splice(silent[0], NULL, ends[1], NULL, 1, 0);
 }
 
 static long try_datagram(char **args)
@@ -145,6 +170,7 @@ const struct action network_actions[] = {
 	{ "datagram", "ADDRESS [PORT] [TEXT]", try_datagram },
 	{ "listen", "ADDRESS [PORT]", try_listen },
 	{ "socket", "FAMILY [TYPE]", try_socket },
+	{ "send-pipe", "PATH", try_send_pipe },
 	{ "vsock", "", try_vsock },
 	{ "http", "METHOD HOST TARGET [BODY]", try_http },
 	{ "raw", "", try_raw },
