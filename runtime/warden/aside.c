@@ -4,6 +4,7 @@
  * the last to close one of its ends, waits too, and no signal ends that. */
 #include <signal.h>
 #include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,17 @@
 enum {
 	PATIENCE_MS = 1000
 };
+
+/* Having no exit signal keeps it apart from the children that the loop reaps. */
+static pid_t fork_with(const int *keep, size_t keep_count)
+{
+	long pid = syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+
+	if (pid == 0 &&
+	    (prctl(PR_SET_NAME, "fort-aside") < 0 || sys_close_all(0, keep, keep_count) < 0))
+		_exit(EXIT_FAILURE);
+	return (pid_t)pid;
+}
 
 static void reap(pid_t *child)
 {
@@ -26,14 +38,11 @@ bool aside_fork(pid_t *child, const int *keep, size_t keep_count)
 	if (*child)
 		return false;
 
-	/* Having no exit signal keeps it apart from the children that the loop reaps. */
-	long pid = syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+	pid_t pid = fork_with(keep, keep_count);
 
-	if (pid == 0 && sys_close_all(0, keep, keep_count) < 0)
-		_exit(EXIT_FAILURE);
 	if (pid <= 0)
 		return pid == 0;
-	*child = (pid_t)pid;
+	*child = pid;
 
 	auto_close int pidfd = pidfd_open(*child, 0);
 
@@ -41,4 +50,23 @@ bool aside_fork(pid_t *child, const int *keep, size_t keep_count)
 		kill(*child, SIGKILL);
 	reap(child);
 	return false;
+}
+
+/* The kernel closes a killed warden's descriptors before it ends the task. So a child holds those
+ * that can lead to a pipe of the task's, and is ended together with the task. */
+void aside_tick(struct warden *warden, uint64_t now_ms)
+{
+	const struct broker *broker = &warden->broker;
+	int keep[COUNT_OF(broker->sockets) + 1] = { warden->stderr_fd };
+
+	if (!warden->hold_at_ms || warden->hold_at_ms > now_ms)
+		return;
+	for (size_t i = 0; i < broker->socket_count; i++)
+		keep[i + 1] = broker->sockets[i].fd;
+
+	pid_t pid = fork_with(keep, broker->socket_count + 1);
+
+	while (pid == 0)
+		pause();
+	warden->hold_at_ms = pid < 0 ? now_ms + PATIENCE_MS : 0;
 }

@@ -44,6 +44,7 @@ static int time_to_next_deadline(const struct warden *warden)
 	const uint64_t deadlines[] = {
 		warden->term_at_ms,
 		warden->kill_at_ms,
+		warden->hold_at_ms,
 		warden->broker.resume_ms,
 		ledger_writer_deadline_ms(warden->ledger),
 	};
@@ -65,6 +66,7 @@ static void meet_deadlines(struct warden *warden)
 
 	limits_tick(warden, now);
 	broker_tick(warden, now);
+	aside_tick(warden, now);
 	if (seal_at && seal_at <= now)
 		ledger_writer_tick(warden->ledger, &ignored);
 }

@@ -1,4 +1,5 @@
 /* requests.c: answer the runtime's later commands. Only they can reach the socket. */
+#include <sched.h>
 #include <sys/socket.h>
 
 #include "lib/clock.h"
@@ -6,6 +7,10 @@
 #include "runtime/network.h"
 #include "runtime/warden/request.h"
 #include "runtime/warden/state.h"
+
+enum {
+	HOLD_DELAY_MS = 250 /* spares the start, and a brief task, a fork */
+};
 
 static int sweep_network(struct warden *warden, struct error *err)
 {
@@ -54,6 +59,8 @@ static int begin(struct warden *warden, struct error *err)
 		return -1;
 	if (warden->limits.time_ms)
 		warden->term_at_ms = clock_uptime_ms() + warden->limits.time_ms;
+	if (spec_creates_namespace(&warden->planned->plan.spec, CLONE_NEWPID))
+		warden->hold_at_ms = clock_uptime_ms() + HOLD_DELAY_MS;
 	warden->begun = true;
 	return 0;
 }

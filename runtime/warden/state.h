@@ -50,6 +50,7 @@ struct warden {
 	pid_t init_pid; /* as the host knows it */
 	struct source init, signals, control, netlink;
 	int ruleset_fd, stderr_fd;
+	uint64_t hold_at_ms; /* when a child is to share our descriptors, or 0 */
 	bool begun, finished;
 	const char *end_reason; /* why we stopped the task, or NULL */
 
@@ -77,6 +78,7 @@ void loop_run(struct warden *warden);
 /* True in a new child, which has only the descriptors "keep" and must exit. The warden waits for it
  * briefly. One that is still stuck stays in *child, and no other is made until it has ended. */
 bool aside_fork(pid_t *child, const int *keep, size_t keep_count);
+void aside_tick(struct warden *warden, uint64_t now_ms);
 
 /* record.c */
 int record_start(struct warden *warden, struct error *err);

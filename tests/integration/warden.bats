@@ -78,6 +78,19 @@ broker_pid() {
 	assert_no_leftovers
 }
 
+@test "killing the warden ends a task that keeps its stderr locked" {
+	mkfifo "$BED/$ID.out"
+	exec {unread}<>"$BED/$ID.out"
+	task_start sh -c 'exec 3>/proc/self/fd/2 >/dev/null 2>&1; probe splice 3; true'
+	eventually pgrep --parent "$(task_pid)" -x probe
+	eventually pgrep --parent "$(warden_pid)" -x fort-aside
+	kill -KILL "$(warden_pid)"
+	task_wait
+	exec {unread}>&-
+	fortrun delete "$ID"
+	assert_no_leftovers
+}
+
 @test "killing the broker does not end the task, and the next request gets a new one" {
 	task_start sleep 600
 	run -1 broker_pid
