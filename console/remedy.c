@@ -48,6 +48,12 @@ static const struct remedy_row {
 	  { "The rules allow it, but the name resolves to an address that is not public.",
 	    "Give services.{service} an \"address\" or \"networks\" in policies/{policy}.yaml." } },
 	{ NULL,
+	  "blocked",
+	  "uninspectable",
+	  { "It could not be inspected to its end, and nothing is sent half read.",
+	    "Send it smaller or less packed, or give services.{service} \"inspect: off\" in "
+	    "policies/{policy}.yaml." } },
+	{ NULL,
 	  "denied",
 	  "mints-token",
 	  { "It would have traded the credential {credential} for a token that the task could "
@@ -168,7 +174,8 @@ static const struct remedy_row {
 	  "blocked",
 	  NULL,
 	  { "The rules allow it, and the broker stopped it for what it held.",
-	    "No rule allows it: the request or its answer has to change, as the detail says." } },
+	    "The request or its answer has to change, as the detail says. If that belongs there, "
+	    "set services.{service}.inspect.{reason} to flag in policies/{policy}.yaml." } },
 };
 
 static bool fits(const char *wanted, const char *value)
