@@ -66,7 +66,8 @@ void aside_tick(struct warden *warden, uint64_t now_ms)
 
 	pid_t pid = fork_with(keep, broker->socket_count + 1);
 
-	while (pid == 0)
-		pause();
+	if (pid == 0)
+		for (;;)
+			pause();
 	warden->hold_at_ms = pid < 0 ? now_ms + PATIENCE_MS : 0;
 }
