@@ -92,6 +92,8 @@ field_requests() {
 		ask "\$url?x=1;%5F$1=DELETE"
 		ask \$url -d 'x=1&$1=DELETE'
 		ask \$url -d '.$1[]=DELETE' -H 'Content-Type: Application/X-WWW-Form-Urlencoded; a=b'
+		(seq 300000 | tr -d '\n' | tr 0-9 x; echo '&$1=DELETE') |
+			ask \$url -H 'Transfer-Encoding: chunked' -H Content-Type: --data-binary @-
 		ask \$url -F x=1 -F $1=DELETE
 		echo '<input name="$1">' | ask \$url -F page=@-
 		ask \$url -d 'method=a&payment_method=b&x=$1'
@@ -101,12 +103,12 @@ field_requests() {
 @test "a field that names another method is refused, in a query and in a form" {
 	policy_use api <<<"services: {api: {$(mock_service), allow: ['GET /a', 'POST /a']}}"
 	run -0 field_requests _method
-	assert_equal "$(statuses)" "403 403 403 403 403 200 200"
+	assert_equal "$(statuses)" "403 403 403 403 403 403 200 200"
 	assert_equal "$(mock_requests .method | xargs)" "POST POST"
 	assert_receipt '.reason == "override"'
 
 	run -0 field_requests _other
-	assert_equal "$(statuses)" "200 200 200 200 200 200 200"
+	assert_equal "$(statuses)" "200 200 200 200 200 200 200 200"
 }
 
 @test "a header's look-alike is treated as the header" {
