@@ -59,8 +59,8 @@ int database_compile(enum direction direction, hs_database_t **database, struct 
 		strings_add(&arena, &expressions, row->expression);
 	if (compile(&expressions, &any_processor, database, &culprit, err) == 0)
 		return 0;
-	return error_wrap(err, "compile %s",
-			  culprit < 0 ? "the detectors" : expressions.items[culprit]);
+	row = culprit < 0 ? NULL : database_row(direction, (unsigned)culprit, &class);
+	return error_wrap(err, "compile %s", row ? row->expression : "the detectors");
 }
 
 int database_compile_patterns(const struct inspect_patterns *patterns, hs_database_t **database,

@@ -131,9 +131,8 @@ int layer_scan(struct scanner *scanner, const char *name, struct slice bytes)
 	if (bytes.len < LAYER_MIN_BYTES || was_seen(scanner, bytes))
 		return 0;
 	if (scanner->depth == SCAN_MAX_DEPTH)
-		return error_set(scanner->err, EFBIG,
-						   "its encodings are nested more than %d deep",
-						   SCAN_MAX_DEPTH);
+		return error_set(scanner->err, EFBIG, "its encodings are nested more than %d deep",
+				 SCAN_MAX_DEPTH);
 	scanner->path[scanner->depth++] = name;
 
 	int result = look_through(scanner, bytes);

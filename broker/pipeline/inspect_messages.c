@@ -98,7 +98,8 @@ static int scan_seam(struct gate *gate, struct error *err)
 	bool is_first = !tail->len;
 
 	buffer_add(tail, slice_head(payload, TAIL_BYTES));
-	scan->brief = scan->cancelled = false;
+	scan->brief = false;
+	scan->cancelled = false;
 	if (!is_first && scan_bytes(examination_scanner(), scan, buffer_slice(tail), err) < 0)
 		return -1;
 	if (payload.len > TAIL_BYTES) {

@@ -152,6 +152,7 @@ pack() {
 		  other: {$(mock_service other.test), allow: ["GET /**"]}
 	EOF
 	task_start sleep 600
+	# shellcheck disable=SC2034 # for curl_socket
 	SOCKET=/proc/$(task_pid)/root/run/fort/broker.sock BROKER_CA=$DATA/ca/certificate.pem
 	run -0 curl_socket "http://other.test/?s3cret-value" "http://other.test/?ACME-123456" \
 		"http://$API/?ACME-123456" "http://$API/?Nightingale" "http://other.test/1?Nightingale" \
