@@ -36,6 +36,7 @@ static const int allowed_calls[] = {
 	SCMP_SYS(stat),
 	SCMP_SYS(newfstatat),
 	SCMP_SYS(getdents64),
+	SCMP_SYS(memfd_create),
 	/* Sockets. */
 	SCMP_SYS(accept4),
 	SCMP_SYS(connect),
@@ -105,6 +106,8 @@ static const struct {
 	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFD },
 	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GETFL },
 	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_SETFL },
+	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_ADD_SEALS },
+	{ SCMP_SYS(fcntl), 1, UINT32_MAX, F_GET_SEALS },
 	{ SCMP_SYS(ioctl), 1, UINT32_MAX, FIONREAD },
 };
 

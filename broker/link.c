@@ -18,6 +18,7 @@ struct message {
 	STAILQ_ENTRY(message) next;
 	struct ticket *ticket;
 	struct link_request request;
+	struct packet_fds file;
 };
 
 STAILQ_HEAD(messages, message);
@@ -33,18 +34,20 @@ static void send_some(void)
 	while (!STAILQ_EMPTY(&line.unsent) && line.unanswered_count < MAX_UNANSWERED) {
 		struct message *message = STAILQ_FIRST(&line.unsent);
 
-		if (packet_send(BROKER_FD_LINK, &message->request, sizeof(message->request), NULL) <
-		    0) {
+		if (packet_send(BROKER_FD_LINK, &message->request, sizeof(message->request),
+				&message->file) < 0) {
 			event_base_loopbreak(loop_base());
 			return;
 		}
+		packet_fds_close(&message->file);
 		STAILQ_REMOVE_HEAD(&line.unsent, next);
 		STAILQ_INSERT_TAIL(&line.unanswered, message, next);
 		line.unanswered_count++;
 	}
 }
 
-static void submit(const struct link_request *request, struct ticket *ticket, struct job *job)
+static void submit(const struct link_request *request, int file_fd, struct ticket *ticket,
+		   struct job *job)
 {
 	struct message *message = xcalloc(1, sizeof(*message));
 
@@ -52,6 +55,7 @@ static void submit(const struct link_request *request, struct ticket *ticket, st
 		*ticket = (struct ticket){ .job = job, .fd = -1 };
 	message->ticket = ticket;
 	message->request = *request;
+	message->file = (struct packet_fds){ { file_fd }, file_fd >= 0 };
 	STAILQ_INSERT_TAIL(&line.unsent, message, next);
 	line.backlog++;
 	send_some();
@@ -129,7 +133,7 @@ void link_init(void)
 void link_write_receipt(const struct link_receipt *receipt, struct ticket *ticket, struct job *job)
 {
 	struct link_request request = {
-		.type = LINK_RECEIPT,
+		.type = receipt->hold_key ? LINK_HOLD : LINK_RECEIPT,
 		.kind = receipt->kind,
 		.outcome = receipt->outcome,
 		.sync = receipt->sync,
@@ -141,7 +145,8 @@ void link_write_receipt(const struct link_receipt *receipt, struct ticket *ticke
 	COPY_TEXT(request.rule, receipt->rule);
 	COPY_TEXT(request.target, receipt->target);
 	COPY_TEXT(request.detail, receipt->detail);
-	submit(&request, ticket, job);
+	COPY_TEXT(request.hold, receipt->hold_key);
+	submit(&request, receipt->hold_key ? receipt->hold_fd : -1, ticket, job);
 }
 
 void link_note(const struct link_receipt *receipt)
@@ -154,12 +159,28 @@ void link_note(const struct link_receipt *receipt)
 
 void link_ask_secret(uint32_t index, struct ticket *ticket, struct job *job)
 {
-	submit(&(struct link_request){ .type = LINK_SECRET, .secret = index }, ticket, job);
+	submit(&(struct link_request){ .type = LINK_SECRET, .secret = index }, -1, ticket, job);
+}
+
+void link_ask_hold(const char *id, struct ticket *ticket, struct job *job)
+{
+	struct link_request request = { .type = LINK_HOLD_STATUS };
+
+	COPY_TEXT(request.hold, id);
+	submit(&request, -1, ticket, job);
+}
+
+void link_report_result(enum hold_state state, unsigned status, const char *note, int output_fd)
+{
+	struct link_request request = { .type = LINK_RESULT, .state = state, .status = status };
+
+	COPY_TEXT(request.detail, note);
+	submit(&request, output_fd, NULL, NULL);
 }
 
 void link_ask_scratch(struct ticket *ticket, struct job *job)
 {
-	submit(&(struct link_request){ .type = LINK_SCRATCH }, ticket, job);
+	submit(&(struct link_request){ .type = LINK_SCRATCH }, -1, ticket, job);
 }
 
 static void forget_among(struct messages *messages, const struct ticket *ticket)

@@ -11,6 +11,8 @@ struct link_receipt {
 	enum link_outcome outcome;
 	bool sync;
 	const char *reason, *service, *credential, *rule, *target, *detail;
+	const char *hold_key; /* if set, the warden is to keep the request in this file, */
+	int hold_fd;          /* which the link takes */
 };
 
 /* Where a reply goes. It must stay in place until it is done: a request is never taken back. */
@@ -19,7 +21,7 @@ struct ticket {
 	bool done;
 	int error;
 	uint64_t seq;
-	int fd; /* for a secret: the holder's to close */
+	int fd; /* for a secret or a hold: the holder's to close */
 };
 
 /* The event loop ends when the link closes. */
@@ -32,5 +34,8 @@ void link_ask_secret(uint32_t index, struct ticket *ticket, struct job *job);
 void link_ask_scratch(struct ticket *ticket, struct job *job);
 /* After this a ticket that was used may go, done or not. Closes its descriptor. */
 void link_forget(struct ticket *ticket);
+void link_ask_hold(const char *id, struct ticket *ticket, struct job *job);
+/* Ends an errand. Takes "output_fd", which may be -1. */
+void link_report_result(enum hold_state state, unsigned status, const char *note, int output_fd);
 /* For before the loop runs. */
 void link_report_failure(const struct error *err);

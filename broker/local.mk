@@ -2,6 +2,8 @@ noinst_LIBRARIES += broker/libbroker.a
 broker_libbroker_a_SOURCES = \
 	broker/authority.c broker/authority.h \
 	broker/confine.c broker/confine.h \
+	broker/errand.c broker/errand.h \
+	broker/held.c broker/held.h \
 	broker/http/http1.h \
 	broker/http/http1_body.c broker/http/http1_body.h \
 	broker/http/http1_carrier.c broker/http/http1_carrier.h \
@@ -20,6 +22,8 @@ broker_libbroker_a_SOURCES = \
 	broker/pipeline/about.c \
 	broker/pipeline/answer.c \
 	broker/pipeline/exchange.c broker/pipeline/exchange.h \
+	broker/pipeline/hold.c \
+	broker/pipeline/hold_status.c \
 	broker/pipeline/intent.c \
 	broker/pipeline/override.c \
 	broker/pipeline/pipeline.c broker/pipeline/pipeline.h \
@@ -27,6 +31,8 @@ broker_libbroker_a_SOURCES = \
 	broker/pipeline/relay.c \
 	broker/pipeline/request.c \
 	broker/secret.c broker/secret.h \
+	broker/show/push.c \
+	broker/show/show.c broker/show/show.h \
 	broker/spool.c broker/spool.h \
 	broker/task/dns.c broker/task/dns.h \
 	broker/task/dns_message.c broker/task/dns_message.h \

@@ -7,6 +7,7 @@
 
 #include "broker/authority.h"
 #include "broker/confine.h"
+#include "broker/errand.h"
 #include "broker/link.h"
 #include "broker/net/tls.h"
 #include "broker/pipeline/inspection.h"
@@ -72,7 +73,20 @@ static size_t usable_descriptors(void)
 	return MIN(limit.rlim_max, MAX_DESCRIPTORS);
 }
 
-static int start(struct error *err)
+/* On an errand there is no cgroup to do this. A sanitizer reserves far more than it uses. */
+static int limit_memory(__attribute__((unused)) struct error *err)
+{
+#ifndef __SANITIZE_ADDRESS__
+	if (setrlimit(RLIMIT_DATA, &(struct rlimit){ BROKER_MEMORY_BYTES, BROKER_MEMORY_BYTES }) <
+		    0 &&
+	    errno != EPERM)
+		return error_errno(err, "limit the broker's memory");
+#endif
+	return 0;
+}
+
+/* "errand" is NULL for a task's broker. */
+static int start(const char *errand, struct error *err)
 {
 	static struct brief brief;
 	size_t descriptors = usable_descriptors();
@@ -82,13 +96,16 @@ static int start(struct error *err)
 		end++;
 	if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
 		return error_errno(err, "ignore SIGPIPE");
-	if (load_brief(&brief, err) < 0 || loop_init(err) < 0 || tls_init(err) < 0 ||
-	    resolver_init(err) < 0 || inspection_init(&brief, err) < 0 ||
+	if ((errand && limit_memory(err) < 0) || load_brief(&brief, err) < 0 ||
+	    loop_init(err) < 0 || tls_init(err) < 0 || resolver_init(err) < 0 ||
+	    inspection_init(&brief, err) < 0 ||
 	    confine_self(brief.policy.sandbox.waivers & WAIVE_LANDLOCK, err) < 0)
 		return -1;
 	link_init();
 	pool_init(brief.proxy);
 	pipeline_init(&brief, descriptors * 2 / 8);
+	if (errand)
+		return errand_start(errand, err);
 	visitors_init(descriptors * 3 / 8);
 	door_init(&brief.policy);
 	dns_init(&brief.policy);
@@ -117,12 +134,16 @@ int main(int argc, char **argv)
 		return puts("fort-broker version " PACKAGE_VERSION) < 0;
 	if (argc == 2 && strcmp(argv[1], "--help") == 0)
 		return fputs(usage, stdout) < 0;
-	if (argc != 1 || socket_option(BROKER_FD_LINK, SO_TYPE) != SOCK_SEQPACKET) {
+
+	bool on_errand = argc == 2 && (strcmp(argv[1], BROKER_SEND) == 0 ||
+				       strcmp(argv[1], BROKER_DESCRIBE) == 0);
+
+	if ((argc != 1 && !on_errand) || socket_option(BROKER_FD_LINK, SO_TYPE) != SOCK_SEQPACKET) {
 		fputs(usage, stderr);
 		return EXIT_USAGE;
 	}
 	/* Exit handlers are skipped: a sanitizer's would need calls that are no longer allowed. */
-	if (start(&err) < 0) {
+	if (start(argv[1], &err) < 0) {
 		link_report_failure(&err);
 		_exit(EXIT_FAILURE);
 	}

@@ -6,10 +6,10 @@
 
 #include "console/api.h"
 #include "console/podman_drop_in.h"
-#include "console/programs.h"
 #include "ledger/digest.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/programs.h"
 
 enum {
 	MAX_FILE_BYTES = 2 * 1024 * 1024,

@@ -22,7 +22,7 @@ int api_open_data(const struct config *config, struct error *err)
 		return error_set(
 			err, EACCES,
 			"the data folder %s is not yours to read: run this as the user who "
-			"runs the tasks",
+			"runs the tasks, or have them start fortd",
 			config->data_dir);
 	return -1;
 }

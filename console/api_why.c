@@ -10,6 +10,7 @@ enum {
 };
 
 struct search {
+	const char *chain;
 	uint64_t seq;
 	struct rows *rows;
 };
@@ -19,7 +20,7 @@ static int send_if_wanted(void *context, const char *chain, const struct record 
 {
 	const struct search *search = context;
 
-	if (record->seq != search->seq)
+	if (record->seq != search->seq || strcmp(chain, search->chain) != 0)
 		return 0;
 
 	auto_arena struct arena arena = { 0 };
@@ -52,6 +53,7 @@ int api_why(const struct config *config, const char *id, struct rows *rows, stru
 
 	if (data_fd < 0)
 		return -1;
+	search.chain = filter.task;
 
 	int result = ledger_read(
 		data_fd, &filter,

@@ -4,9 +4,9 @@
 #include <sys/statvfs.h>
 
 #include "console/checks.h"
-#include "console/programs.h"
 #include "ledger/key.h"
 #include "lib/file.h"
+#include "lib/programs.h"
 #include "policy/credential.h"
 #include "policy/policy.h"
 

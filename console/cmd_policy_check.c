@@ -39,19 +39,21 @@ static const char *count_of(struct arena *arena, size_t count, const char *noun)
 static int run_test(struct arena *arena, const struct policy *policy,
 		    const struct policy_test *test, struct error *err)
 {
+	static const char *const outcomes[] = { [DECISION_DENIED] = "denied",
+						[DECISION_ALLOWED] = "allowed",
+						[DECISION_HELD] = "held" };
 	const char *request = test->request->text;
 	struct decision decision;
 
 	if (intent_try(arena, policy, request, &decision, err) < 0)
 		return node_wrap(test->request, err);
-	if (test->expect_allowed == (decision.outcome == DECISION_ALLOWED))
+	if (test->expect == decision.outcome)
 		return 0;
-	if (test->expect_allowed)
-		return node_error(test->request, err, "\"%.200s\" should be allowed, but %s",
-				  request, decision.message);
-	return node_error(test->request, err,
-			  "\"%.200s\" should be denied, but service %s has \"%s\"", request,
-			  decision.service->name, decision.rule);
+	if (decision.outcome != DECISION_ALLOWED)
+		return node_error(test->request, err, "\"%.200s\" should be %s, but %s", request,
+				  outcomes[test->expect], decision.message);
+	return node_error(test->request, err, "\"%.200s\" should be %s, but service %s has \"%s\"",
+			  request, outcomes[test->expect], decision.service->name, decision.rule);
 }
 
 static int compile_patterns(struct arena *arena, const struct policy *policy, struct error *err)

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "console/api.h"
+#include "console/client.h"
 #include "console/command.h"
-#include "console/since.h"
 
 /* What a receipt without a target is about. */
 static const char *column_subject(struct arena *arena, const struct node *row, const char *key)
@@ -37,26 +37,10 @@ static int check_outcome(const char *outcome, struct error *err)
 
 static int run_receipts(struct invocation *call, struct error *err)
 {
-	struct receipt_filter filter = {
-		.task = invocation_flag(call, "task"),
-		.agent = invocation_flag(call, "agent"),
-		.owner = invocation_flag(call, "owner"),
-		.outcome = invocation_flag(call, "outcome"),
-		.kind = invocation_flag(call, "kind"),
-	};
-	const char *since = invocation_flag(call, "since");
-	struct timestamp moment;
-	struct timespec now = { 0 };
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	if (since && since_parse(since, now, &moment, err) < 0)
-		return error_wrap(err, "--since");
-	filter.since = since ? moment.text : NULL;
-	if (!filter.kind)
+	if (!invocation_flag(call, "kind"))
 		call->output->hides = is_seal;
-	if (check_outcome(filter.outcome, err) < 0 ||
-	    api_receipts(&call->config, &filter, invocation_flag(call, "follow"),
-			 &call->output->rows, err) < 0)
+	if (check_outcome(invocation_flag(call, "outcome"), err) < 0 ||
+	    client_call(call, "GET", "/receipts", &call->output->rows, err) < 0)
 		return -1;
 	if (!call->output->row_count)
 		output_say(call->output, "No receipts.");
@@ -96,7 +80,7 @@ const struct command command_receipts = {
 
 static int run_why(struct invocation *call, struct error *err)
 {
-	return api_why(&call->config, call->args.items[0], &call->output->rows, err);
+	return client_call(call, "GET", "/receipts/*", &call->output->rows, err);
 }
 
 static const struct column why_labels[] = {
@@ -114,6 +98,8 @@ static const struct column why_labels[] = {
 	{ "Outcome", "outcome" },
 	{ "Reason", "reason" },
 	{ "Rule", "rule" },
+	{ "Hold", "hold" },
+	{ "Reviewer", "reviewer" },
 	{ "Detail", "detail" },
 	{ "Why", "explanation" },
 	{ "To allow", "remedy" },

@@ -1,5 +1,6 @@
 /* cmd_tasks.c: fortctl tasks and fortctl stop. */
 #include "console/api.h"
+#include "console/client.h"
 #include "console/command.h"
 #include "lib/units.h"
 
@@ -25,8 +26,7 @@ static const struct column task_columns[] = {
 
 static int run_tasks(struct invocation *call, struct error *err)
 {
-	if (api_tasks(&call->config, invocation_flag(call, "running"), &call->output->rows, err) <
-	    0)
+	if (client_call(call, "GET", "/tasks", &call->output->rows, err) < 0)
 		return -1;
 	if (!call->output->row_count)
 		output_say(call->output, "No tasks.");

@@ -45,4 +45,5 @@ const char *invocation_flag(const struct invocation *call, const char *name);
 extern const struct command command_setup_podman, command_doctor, command_secret_set;
 extern const struct command command_tasks, command_stop;
 extern const struct command command_receipts, command_why, command_verify;
+extern const struct command command_holds, command_show, command_approve, command_reject;
 extern const struct command command_policy_check, command_policy_suggest;

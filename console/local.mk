@@ -2,13 +2,18 @@ noinst_LIBRARIES += %D%/libconsole.a
 %C%_libconsole_a_SOURCES = \
 	%D%/api.h \
 	%D%/api_doctor.c \
+	%D%/api_holds.c %D%/api_holds.h \
 	%D%/api_receipts.c \
+	%D%/api_review.c \
 	%D%/api_secret.c \
 	%D%/api_setup.c \
 	%D%/api_tasks.c \
 	%D%/api_why.c \
 	%D%/arguments.c %D%/arguments.h \
+	%D%/caller.c %D%/caller.h \
 	%D%/check_install.c %D%/check_kernel.c %D%/check_podman.c %D%/checks.h \
+	%D%/client.c %D%/client.h \
+	%D%/cmd_holds.c \
 	%D%/cmd_policy_check.c \
 	%D%/cmd_policy_suggest.c \
 	%D%/cmd_receipts.c \
@@ -18,9 +23,9 @@ noinst_LIBRARIES += %D%/libconsole.a
 	%D%/output.c %D%/output.h \
 	%D%/podman_conf.c %D%/podman_conf.h \
 	%D%/podman_drop_in.c %D%/podman_drop_in.h \
-	%D%/programs.c %D%/programs.h \
 	%D%/prompt.c %D%/prompt.h \
 	%D%/remedy.c %D%/remedy.h \
+	%D%/routes.c %D%/routes.h \
 	%D%/rows.c %D%/rows.h \
 	%D%/since.c %D%/since.h
 CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
@@ -29,6 +34,23 @@ bin_PROGRAMS += fortctl
 fortctl_SOURCES = %D%/main.c
 # "policy check" compiles the operator's patterns as the broker will.
 fortctl_LDADD = %D%/libconsole.a broker/libbroker.a $(CONSOLE_LIBS) $(BROKER_LIBS)
+
+# fortd takes only the parser of HTTP/1.1 from the broker's archive.
+bin_PROGRAMS += fortd
+fortd_SOURCES = \
+	%D%/fortd/connection.c %D%/fortd/connection.h \
+	%D%/fortd/main.c \
+	%D%/fortd/server.c %D%/fortd/server.h
+fortd_LDADD = broker/libbroker.a $(CONSOLE_LIBS)
+
+systemdunitdir = $(prefix)/lib/systemd/system
+dist_systemdunit_DATA = contrib/systemd/fortd.socket
+nodist_systemdunit_DATA = fortd.service
+EXTRA_DIST += contrib/systemd/fortd.service.in
+CLEANFILES += fortd.service
+
+fortd.service: $(srcdir)/contrib/systemd/fortd.service.in Makefile
+	$(AM_V_GEN)sed 's|[@]bindir[@]|$(bindir)|' $(srcdir)/contrib/systemd/fortd.service.in >$@
 
 check_PROGRAMS += \
 	tests/unit/console/output_test \

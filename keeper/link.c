@@ -27,7 +27,8 @@ static bool is_well_formed(const struct link_request *request)
 	       request->sync <= 1 && IS_TERMINATED(request->reason) &&
 	       IS_TERMINATED(request->service) && IS_TERMINATED(request->credential) &&
 	       IS_TERMINATED(request->rule) && IS_TERMINATED(request->target) &&
-	       IS_TERMINATED(request->detail);
+	       IS_TERMINATED(request->detail) && IS_TERMINATED(request->hold) &&
+	       request->status < 1000;
 }
 
 static const char *unless_empty(const char *text)

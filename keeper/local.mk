@@ -1,5 +1,6 @@
 noinst_LIBRARIES += %D%/libkeeper.a
 %C%_libkeeper_a_SOURCES = \
+	%D%/errand.c %D%/errand.h \
 	%D%/link.c %D%/link.h \
 	%D%/scratch.c %D%/scratch.h \
 	%D%/secret.c %D%/secret.h \

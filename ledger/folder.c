@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "lib/file.h"
+
 bool ledger_is_task_id(struct slice text)
 {
 	for (size_t i = 0; i < text.len; i++)
@@ -42,29 +44,17 @@ int ledger_open_chain(int data_fd, const char *chain, int flags, struct error *e
 
 int ledger_list_chains(struct arena *arena, int data_fd, struct strings *tasks, struct error *err)
 {
-	auto_close int fd = openat(data_fd, RECEIPTS_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct strings files = { 0 };
 
-	if (fd < 0 && errno == ENOENT)
-		return 0;
-
-	auto_closedir DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-
-	if (!dir)
-		return error_errno(err, "open " RECEIPTS_FOLDER);
-	take_fd(&fd);
-	for (;;) {
-		errno = 0;
-
-		const struct dirent *entry = readdir(dir);
-
-		if (!entry)
-			return errno ? error_errno(err, "list " RECEIPTS_FOLDER) : 0;
-
-		struct slice name = slice_of(entry->d_name);
+	if (file_list(arena, data_fd, RECEIPTS_FOLDER, &files, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	list_for_each (file, &files) {
+		struct slice name = slice_of(*file);
 
 		if (slice_strip_suffix(&name, ".jsonl") && ledger_is_task_id(name))
 			strings_add(arena, tasks, arena_strndup(arena, name.ptr, name.len));
 	}
+	return 0;
 }
 
 int ledger_lock_as_warden(int chain_fd, struct error *err)

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include "ledger/folder.h"
+#include "lib/file.h"
 
 static int append(int data_fd, const struct host_key *key, const struct task_identity *identity,
 		  const struct receipt *entry, struct error *err)
@@ -48,5 +49,17 @@ int host_chain_note(int data_fd, const struct chain *chain, const struct task_id
 		return error_wrap(err, "the host's chain");
 	if (strcmp(receipt->kind, "end") == 0 && fchmod(chain->fd, CHAIN_MODE_CLOSED) < 0)
 		return error_errno(err, "make the task's chain read-only");
+	return 0;
+}
+
+int host_chain_add(int data_fd, const struct task_identity *identity, const struct receipt *entry,
+		   struct error *err)
+{
+	SCOPED(host_key_clear) struct host_key key = { 0 };
+
+	if (host_key_load_secret(data_fd, &key, err) < 0 ||
+	    append(data_fd, &key, identity, entry, err) < 0 ||
+	    file_sync(data_fd, ledger_chain_path(HOST_CHAIN).text, err) < 0)
+		return error_wrap(err, "the host's chain");
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* host_chain.h: note a task's start or end in the host's chain.
+/* host_chain.h: note a task's start or end, or what became of a hold, in the host's chain.
  *
  * Any number of processes may do so at once. Each entry is written together with its seal. */
 #pragma once
@@ -9,3 +9,6 @@
  * After an "end" the chain's file is made read-only, which tells that nothing is left to do. */
 int host_chain_note(int data_fd, const struct chain *chain, const struct task_identity *identity,
 		    const struct receipt *receipt, struct error *err);
+/* Any other entry. Returns once it is on the disk. */
+int host_chain_add(int data_fd, const struct task_identity *identity, const struct receipt *entry,
+		   struct error *err);

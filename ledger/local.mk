@@ -5,6 +5,8 @@ noinst_LIBRARIES += %D%/libledger.a
 	%D%/digest.c %D%/digest.h \
 	%D%/fold.c %D%/fold.h \
 	%D%/folder.c %D%/folder.h \
+	%D%/hold.c %D%/hold.h \
+	%D%/holds.c %D%/holds.h \
 	%D%/host_chain.c %D%/host_chain.h \
 	%D%/key.c %D%/key.h \
 	%D%/lines.c %D%/lines.h \

@@ -84,6 +84,12 @@ static bool matches(const struct receipt_filter *filter, const struct record *re
 	       (!filter->since || strcmp(record->time, filter->since) >= 0);
 }
 
+/* Of the host's chain, only what became of holds is read along with the tasks' own. */
+static bool is_host_among_tasks(const struct reading_state *state, const char *chain)
+{
+	return strcmp(chain, HOST_CHAIN) == 0 && !slice_is(slice_of(state->filter->task), chain);
+}
+
 static void enqueue(struct reading_state *state, struct cursor *cursor)
 {
 	struct cursor **place = &state->queue;
@@ -97,13 +103,18 @@ static void enqueue(struct reading_state *state, struct cursor *cursor)
 /* Queues the cursor at its next match, or closes it. */
 static int advance(struct reading_state *state, struct cursor *cursor, struct error *err)
 {
+	static const char hold_member[] = ",\"hold\":\"";
+	bool only_holds = is_host_among_tasks(state, cursor->chain);
 	struct slice line;
 	int result;
 
 	while ((result = lines_next(&cursor->lines, &line, err)) > 0) {
+		if (only_holds && !memmem(line.ptr, line.len, hold_member, strlen(hold_member)))
+			continue;
 		arena_clear(&cursor->arena);
 		if (record_parse(&cursor->arena, line, &cursor->next) &&
-		    matches(state->filter, &cursor->next)) {
+		    matches(state->filter, &cursor->next) &&
+		    (!only_holds || fits(state->filter->task, cursor->next.identity.task))) {
 			enqueue(state, cursor);
 			return 0;
 		}
@@ -148,6 +159,8 @@ static int read_all(struct reading_state *state, struct error *err)
 	auto_arena struct arena arena = { 0 };
 	struct task_refs tasks = { 0 };
 
+	if (open_chain(state, HOST_CHAIN, err) < 0)
+		return -1;
 	if (state->filter->task)
 		return open_chain(state, state->filter->task, err) ?: visit_until(state, NULL, err);
 	if (ledger_list_tasks(&arena, state->data_fd, &tasks, err) < 0)
@@ -177,7 +190,8 @@ static int open_changed(struct reading_state *state, const char *file, struct er
 
 	if (!slice_strip_suffix(&name, ".jsonl") || !slice_copy(name, chain, sizeof(chain)))
 		return 0;
-	if (state->filter->task ? slice_is(name, state->filter->task) : ledger_is_task_id(name))
+	if (slice_is(name, HOST_CHAIN) ||
+	    (state->filter->task ? slice_is(name, state->filter->task) : ledger_is_task_id(name)))
 		return open_chain(state, chain, err);
 	return 0;
 }

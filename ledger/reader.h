@@ -1,5 +1,6 @@
 /* reader.h: the receipts that match a filter, in the order of their times.
  *
+ * A task's receipts include those about its holds, which are in the host's chain.
  * Lines that are not receipts are passed over: it is verify.h that judges a chain. Memory grows
  * with the number of tasks, not of receipts. */
 #pragma once

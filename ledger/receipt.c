@@ -30,6 +30,8 @@ const struct text_field receipt_fields[] = {
 	{ "service", offsetof(struct receipt, service), NAME_BYTES },
 	{ "credential", offsetof(struct receipt, credential), NAME_BYTES },
 	{ "rule", offsetof(struct receipt, rule), NAME_BYTES },
+	{ "hold", offsetof(struct receipt, hold), NAME_BYTES },
+	{ "reviewer", offsetof(struct receipt, reviewer), NAME_BYTES },
 	{ "detail", offsetof(struct receipt, detail), PROSE_BYTES },
 	{ NULL },
 };
@@ -65,6 +67,12 @@ void text_fields_copy(struct arena *arena, const struct text_field *fields, cons
 
 		text_field_set(field, to, text ? arena_strdup(arena, text) : NULL);
 	}
+}
+
+void text_fields_read(const struct text_field *fields, const struct node *map, void *object)
+{
+	for (const struct text_field *field = fields; field->name; field++)
+		text_field_set(field, object, node_get_text(map, field->name));
 }
 
 void text_fields_put(struct buffer *out, const struct text_field *fields, const void *object)

@@ -3,6 +3,7 @@
 
 #include "lib/arena.h"
 #include "lib/buffer.h"
+#include "lib/node.h"
 
 enum {
 	TASK_ID_LEN = 16
@@ -20,6 +21,7 @@ struct receipt {
 	const char *outcome, *reason, *detail;
 	const char *target; /* may be any bytes of the attacker's: the ledger caps and escapes it */
 	const char *service, *credential, *rule;
+	const char *hold, *reviewer;
 	uint64_t count; /* left out if 0 */
 	/* A JSON object, made by trusted code, whose members are added: "start" and "end" have
 	 * them. */
@@ -28,6 +30,9 @@ struct receipt {
 
 /* The reason in the "end" receipt that ledger_close_abandoned writes. */
 #define END_WARDEN_DIED "warden-died"
+
+/* The reason in a "held" receipt whose request had a hold already. */
+#define HOLD_REPEATED "repeated"
 
 /* A string member of one of the structs above. Each table ends with a NULL name. */
 struct text_field {
@@ -43,6 +48,8 @@ void text_field_set(const struct text_field *field, void *object, const char *te
 /* Copies each field of the table from one struct to another, cut to its limit. */
 void text_fields_copy(struct arena *arena, const struct text_field *fields, const void *from,
 		      void *to);
+/* Sets each from the member of its name. "map" may be NULL. */
+void text_fields_read(const struct text_field *fields, const struct node *map, void *object);
 /* Appends each as a JSON member, cut to its limit. */
 void text_fields_put(struct buffer *out, const struct text_field *fields, const void *object);
 

@@ -38,10 +38,8 @@ bool record_parse(struct arena *arena, struct slice line, struct record *record)
 	read.prev = node_get_text(read.root, "prev");
 	read.host = node_get_text(read.root, "host");
 	read.receipt.count = record_number(&read, "count");
-	for (const struct text_field *field = identity_fields; field->name; field++)
-		text_field_set(field, &read.identity, node_get_text(read.root, field->name));
-	for (const struct text_field *field = receipt_fields; field->name; field++)
-		text_field_set(field, &read.receipt, node_get_text(read.root, field->name));
+	text_fields_read(identity_fields, read.root, &read.identity);
+	text_fields_read(receipt_fields, read.root, &read.receipt);
 	if (!read.version || !read.seq || !read.time || !read.prev || !read.host ||
 	    !read.receipt.kind)
 		return false;

@@ -57,12 +57,6 @@ static void add_entry(struct roster *roster, const struct record *record)
 	struct roster_entry *entry = roster_get(roster, record->identity.task);
 	struct mark *mark = record_is(record, "start") ? &entry->start : &entry->end;
 
-	/* Otherwise the next task to start would seal whatever had been put here without the key.
-	 */
-	if (roster->unsealed_line)
-		links_report(&roster->links, FINDING_PROBLEM, roster->unsealed_line, "unsealed",
-			     "this entry has lost the seal that was written with it");
-	roster->unsealed_line = roster->links.line;
 	/* An end is noted twice if a warden dies just after noting it. The first one binds. */
 	if (mark->seq)
 		return;
@@ -81,10 +75,22 @@ static void add_line(struct roster *roster, struct slice line)
 	struct record record;
 
 	if (!links_add(&roster->links, &arena, line, &record) || record_is(&record, "seal") ||
-	    record_is(&record, "gap"))
+	    record_is(&record, "gap")) {
 		roster->unsealed_line = 0;
-	else if ((record_is(&record, "start") || record_is(&record, "end")) &&
-		 ledger_is_task_id(slice_of(record.identity.task)))
+		return;
+	}
+
+	bool is_mark = record_is(&record, "start") || record_is(&record, "end");
+
+	if (!record.receipt.hold && !(is_mark && ledger_is_task_id(slice_of(record.identity.task))))
+		return;
+	/* Otherwise the next task to start would seal whatever had been put here without the key.
+	 */
+	if (roster->unsealed_line)
+		links_report(&roster->links, FINDING_PROBLEM, roster->unsealed_line, "unsealed",
+			     "this entry has lost the seal that was written with it");
+	roster->unsealed_line = roster->links.line;
+	if (is_mark && ledger_is_task_id(slice_of(record.identity.task)))
 		add_entry(roster, &record);
 }
 

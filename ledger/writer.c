@@ -22,6 +22,8 @@ struct ledger_writer {
 	bool start_is_synced;
 	bool is_ended;
 	struct fold fold;
+	ledger_listener *listener;
+	void *listener_context;
 };
 
 static int open_files(struct ledger_writer *writer, const char *data_dir, struct error *err)
@@ -89,8 +91,22 @@ static void schedule_tick(struct ledger_writer *writer)
 
 static int append(struct ledger_writer *writer, const struct receipt *receipt, struct error *err)
 {
+	auto_buffer struct buffer line = BUFFER_MAX(LEDGER_MAX_LINE_BYTES);
+
 	chain_stage(&writer->chain, &writer->identity, receipt);
-	return chain_commit(&writer->chain, err);
+	if (writer->listener)
+		buffer_add(&line, slice_trim(buffer_slice(&writer->chain.lines)));
+	if (chain_commit(&writer->chain, err) < 0)
+		return -1;
+	if (writer->listener)
+		writer->listener(writer->listener_context, receipt, buffer_slice(&line));
+	return 0;
+}
+
+void ledger_writer_listen(struct ledger_writer *writer, ledger_listener *listener, void *context)
+{
+	writer->listener = listener;
+	writer->listener_context = context;
 }
 
 int ledger_writer_start(struct ledger_writer *writer, const struct receipt *start,
@@ -145,21 +161,14 @@ int ledger_writer_add(struct ledger_writer *writer, const struct receipt *receip
 	return 0;
 }
 
-static int sync_path(int data_fd, const char *path, struct error *err)
-{
-	auto_close int fd = openat(data_fd, path, O_RDONLY | O_CLOEXEC);
-
-	return fd < 0 || fsync(fd) < 0 ? error_errno(err, "sync %s", path) : 0;
-}
-
 int ledger_writer_sync(struct ledger_writer *writer, struct error *err)
 {
 	if (fdatasync(writer->chain.fd) < 0)
 		return error_errno(err, "sync the task's chain");
 	/* The start did not wait for the chain's name, or for its entry in the host's chain. */
 	if (!writer->start_is_synced &&
-	    (sync_path(writer->data_fd, ledger_chain_path(HOST_CHAIN).text, err) < 0 ||
-	     sync_path(writer->data_fd, RECEIPTS_FOLDER, err) < 0))
+	    (file_sync(writer->data_fd, ledger_chain_path(HOST_CHAIN).text, err) < 0 ||
+	     file_sync(writer->data_fd, RECEIPTS_FOLDER, err) < 0))
 		return -1;
 	writer->start_is_synced = true;
 	return 0;

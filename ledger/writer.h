@@ -13,6 +13,9 @@ struct ledger_writer;
  * identity. Nothing here or in ledger_writer_start waits for the disk, once the key exists. */
 int ledger_writer_open(const char *data_dir, const struct task_identity *identity,
 		       struct ledger_writer **writer, struct error *err);
+/* The listener hears of each receipt once it is written. */
+typedef void ledger_listener(void *context, const struct receipt *receipt, struct slice line);
+void ledger_writer_listen(struct ledger_writer *writer, ledger_listener *listener, void *context);
 /* The chain's first receipt, also noted in the host's chain. */
 int ledger_writer_start(struct ledger_writer *writer, const struct receipt *start,
 			struct error *err);

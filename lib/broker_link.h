@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "lib/error.h"
+#include "lib/hold_state.h"
 
 enum {
 	BROKER_FD_LINK = 3,  /* SOCK_SEQPACKET, to the warden */
@@ -20,7 +21,12 @@ enum {
 	 * The first is /run/fort/broker.sock. The rest are in the task's network namespace, and
 	 * getsockname tells what each is for. */
 	BROKER_FD_SOCKETS = 5,
+	BROKER_FD_REQUEST = 5, /* on an errand, in their place: a sealed file with one request */
 };
+
+/* The one argument of a broker on an errand (keeper/errand.h), which ends with LINK_RESULT. */
+#define BROKER_SEND "--send"
+#define BROKER_DESCRIBE "--describe"
 
 enum {
 	BROKER_ID = 65533, /* its uid and gid, unless the task has that one */
@@ -32,6 +38,11 @@ enum link_request_type {
 	LINK_SECRET,
 	LINK_FAILURE, /* the broker cannot start; "detail" says why */
 	LINK_SCRATCH, /* the reply carries an empty file without a name, for what outgrows memory */
+	/* A receipt, with the request as a sealed file. "hold" is the same for the same request. */
+	LINK_HOLD,
+	LINK_HOLD_STATUS, /* "hold" is an id */
+	/* "state", "status" and "detail", and any output as a sealed file. It gets no reply. */
+	LINK_RESULT,
 };
 
 enum link_receipt_kind {
@@ -48,6 +59,7 @@ enum link_outcome {
 	LINK_DENIED,
 	LINK_BLOCKED,
 	LINK_OUTCOMES,
+	LINK_HELD, /* is never sent: only the warden can say that it keeps a request */
 };
 
 struct link_request {
@@ -56,6 +68,8 @@ struct link_request {
 	uint32_t kind;
 	uint32_t outcome;
 	uint32_t sync; /* 1: the request changes something, so its receipt must reach the disk */
+	uint32_t state, status;
+	char hold[72];
 	char reason[48];
 	char service[64];
 	char credential[64];
@@ -73,10 +87,21 @@ struct link_reply {
 };
 
 enum {
-	LINK_MAX_SECRET_BYTES = 64 * 1024
+	LINK_MAX_SECRET_BYTES = 64 * 1024,
+	LINK_MAX_DESCRIPTION_BYTES = 768 * 1024,
 };
 
 struct link_secret {
 	struct error error; /* code 0 if the value follows */
 	char value[LINK_MAX_SECRET_BYTES];
+};
+
+/* The reply to LINK_HOLD and LINK_HOLD_STATUS carries a sealed file: this, then any stored answer.
+ * Its error is EMLINK if there are too many holds, and ENOENT if the task has no such hold. */
+struct link_hold {
+	uint32_t state;
+	uint32_t status;
+	char id[HOLD_ID_LEN + 1];
+	char expires[32];
+	char note[256];
 };

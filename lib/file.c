@@ -71,9 +71,7 @@ static int sync_parent(int dirfd, const char *path, struct error *err)
 		slice_copy((struct slice){ path, (size_t)(slash - path) + 1 }, parent,
 			   sizeof(parent));
 
-	auto_close int fd = openat(dirfd, parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	return fd < 0 || fsync(fd) < 0 ? error_errno(err, "sync %s", parent) : 0;
+	return file_sync(dirfd, parent, err);
 }
 
 int file_replace(int dirfd, const char *path, struct slice bytes, mode_t mode,
@@ -117,4 +115,32 @@ int file_make_dirs(const char *path, mode_t mode, struct error *err)
 		partial[i] = path[i];
 	}
 	return 0;
+}
+
+int file_list(struct arena *arena, int dirfd, const char *path, struct strings *names,
+	      struct error *err)
+{
+	auto_close int fd = openat(dirfd, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	auto_closedir DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!dir)
+		return error_errno(err, "open %s", path);
+	take_fd(&fd);
+	for (;;) {
+		errno = 0;
+
+		const struct dirent *entry = readdir(dir);
+
+		if (!entry)
+			return errno ? error_errno(err, "list %s", path) : 0;
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+			strings_add(arena, names, arena_strdup(arena, entry->d_name));
+	}
+}
+
+int file_sync(int dirfd, const char *path, struct error *err)
+{
+	auto_close int fd = openat(dirfd, path, O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 || fsync(fd) < 0 ? error_errno(err, "sync %s", path) : 0;
 }

@@ -8,6 +8,7 @@
 
 #include "lib/arena.h"
 #include "lib/buffer.h"
+#include "lib/list.h"
 
 /* Appends until end of file. Fails as soon as the buffer's maximum is passed. */
 int file_read_fd(int fd, const char *name, struct buffer *out, struct error *err);
@@ -32,3 +33,8 @@ int file_replace(int dirfd, const char *path, struct slice bytes, mode_t mode,
 
 /* Makes the folder and any missing parents. */
 int file_make_dirs(const char *path, mode_t mode, struct error *err);
+/* Appends the names in a folder, in no order and without "." and "..". */
+int file_list(struct arena *arena, int dirfd, const char *path, struct strings *names,
+	      struct error *err);
+/* Waits until a file, or a folder's list of names, is on the disk. */
+int file_sync(int dirfd, const char *path, struct error *err);

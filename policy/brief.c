@@ -200,6 +200,8 @@ int brief_make(struct arena *arena, const struct config *config, const struct po
 		proxy = *config->proxy;
 		parts.proxy = &proxy;
 	}
+	if (review_check(&policy->review, config->rootless, err) < 0)
+		return error_wrap(err, "policy %s", policy->name);
 	if (choose_credentials(arena, config, &parts, err) < 0)
 		return -1;
 	json_open_map(&out, NULL);

@@ -11,7 +11,6 @@
 #include "policy/proxy.h"
 #include "policy/readers.h"
 
-#define SYSTEM_CONFIG_DIR SYSCONFDIR "/fortrun"
 #define SYSTEM_DATA_DIR "/var/lib/fortrun"
 /* The kernel's PROC_USER_INIT_INO. */
 #define HOST_USER_NAMESPACE_INODE 0xeffffffdU
@@ -87,7 +86,7 @@ static int set_defaults(struct arena *arena, const char *dir, struct config *con
 	char cwd[PATH_MAX];
 
 	*config = (struct config){
-		.dir = home ? arena_printf(arena, "%s/.config/fortrun", home) : SYSTEM_CONFIG_DIR,
+		.dir = home ? arena_printf(arena, "%s/.config/fortrun", home) : CONFIG_SYSTEM_DIR,
 		.data_dir = home ? arena_printf(arena, "%s/.local/state/fortrun", home)
 				 : SYSTEM_DATA_DIR,
 		.default_policy = POLICY_BUILT_IN,
@@ -108,16 +107,15 @@ static const struct field config_fields[] = {
 	{ "version", read_nothing },
 	{ "data-dir", read_absolute_path, offsetof(struct config, data_dir) },
 	{ "default-policy", read_name, offsetof(struct config, default_policy) },
+	{ "event-hooks", read_event_hooks, offsetof(struct config, event_hooks) },
 	{ "upstream-proxy", read_proxy, offsetof(struct config, proxy) },
 };
 
-int config_load(struct arena *arena, const char *dir, struct config *config, struct error *err)
+static int read_settings(struct arena *arena, struct config *config, struct error *err)
 {
 	static const struct shape shape = SHAPE(struct config, config_fields, UNKNOWN_REFUSED);
 	const struct node *root;
 
-	if (set_defaults(arena, dir, config, err) < 0)
-		return -1;
 	config->dir_is_absent = access(config->dir, F_OK) < 0 && errno == ENOENT;
 	if (config->dir_is_absent)
 		return 0;
@@ -125,6 +123,17 @@ int config_load(struct arena *arena, const char *dir, struct config *config, str
 			  err) < 0)
 		return -1;
 	return root ? document_read(arena, &shape, root, config, err) : 0;
+}
+
+int config_load(struct arena *arena, const char *dir, struct config *config, struct error *err)
+{
+	return set_defaults(arena, dir, config, err) < 0 ? -1 : read_settings(arena, config, err);
+}
+
+int config_load_system(struct arena *arena, struct config *config, struct error *err)
+{
+	*config = (struct config){ CONFIG_SYSTEM_DIR, SYSTEM_DATA_DIR, POLICY_BUILT_IN };
+	return read_settings(arena, config, err);
 }
 
 int config_load_guard(struct arena *arena, const struct config *config, const char **token,

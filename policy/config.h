@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/arena.h"
+#include "policy/event_hook.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -13,8 +14,10 @@ struct config {
 	bool rootless;
 	bool dir_is_absent;
 	struct proxy *proxy; /* "upstream-proxy"; NULL if there is none */
+	struct event_hooks event_hooks;
 };
 
+#define CONFIG_SYSTEM_DIR SYSCONFDIR "/fortrun"
 #define CONFIG_GUARD_FILE "guard"
 
 /* This process's user as the host knows it: under rootless Podman, not the 0 that it sees. */
@@ -23,6 +26,8 @@ uid_t config_host_uid(void);
 bool config_is_rootless(void);
 /* "dir" is NULL for the default folder. A missing folder or file gives the defaults. */
 int config_load(struct arena *arena, const char *dir, struct config *config, struct error *err);
+/* What root would load, whoever this process is. */
+int config_load_system(struct arena *arena, struct config *config, struct error *err);
 /* This host's "fort.guard" token; NULL if "fortctl setup podman" has not made one. */
 int config_load_guard(struct arena *arena, const struct config *config, const char **token,
 		      struct error *err);

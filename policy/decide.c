@@ -1,5 +1,6 @@
 /* Several services may share a host. What any of them denies is denied. Otherwise one service must
- * allow all that the request does, and the request goes as that service's, with its credential. */
+ * allow all that the request does, and the request goes as that service's, with its credential.
+ * A hold rule permits what it names, and what any service of the host holds is held. */
 #include "policy/decide.h"
 
 #include <stdarg.h>
@@ -71,6 +72,32 @@ static const struct rule *find_rule(const struct service *service, enum effect e
 	return NULL;
 }
 
+/* A hold rule permits as narrowly as an allow rule would, and holds as widely as a deny rule. */
+static const struct rule *find_hold_rule(const struct service *service, enum effect like,
+					 const struct action *action)
+{
+	list_for_each (rule, &service->rules)
+		if (rule->effect == EFFECT_HOLD &&
+		    rule_matches(&(struct rule){ like, rule->pattern }, action))
+			return rule;
+	return NULL;
+}
+
+static const struct rule *find_stop(const struct hearing *hearing, const struct service *service,
+				    enum effect effect, const struct action **action)
+{
+	const struct actions *actions = &hearing->intent->actions;
+	const struct rule *rule = NULL;
+
+	for (size_t i = 0; !rule && i <= actions->count; i++) {
+		*action = i ? &actions->items[i - 1] : NULL;
+		rule = effect == EFFECT_HOLD
+			       ? find_hold_rule(service, EFFECT_DENY, *action ?: &hearing->request)
+			       : find_rule(service, effect, *action ?: &hearing->request);
+	}
+	return rule;
+}
+
 /* git names its service in the query, and its protocol has checked that nothing else is there. */
 static bool has_query(const struct hearing *hearing)
 {
@@ -94,14 +121,9 @@ static struct decision refuse_query(const struct hearing *hearing, const struct 
 static bool find_denial(const struct hearing *hearing, const struct service *service,
 			struct decision *decision)
 {
-	const struct actions *actions = &hearing->intent->actions;
-	const struct rule *rule = find_rule(service, EFFECT_DENY, &hearing->request);
-	const struct action *refused = NULL;
+	const struct action *refused;
+	const struct rule *rule = find_stop(hearing, service, EFFECT_DENY, &refused);
 
-	for (size_t i = 0; !rule && i < actions->count; i++) {
-		refused = &actions->items[i];
-		rule = find_rule(service, EFFECT_DENY, refused);
-	}
 	if (rule) {
 		*decision = refusal(hearing->arena, service, "deny-rule",
 				    "policy %s denies %s by the rule \"%.100s\" of service %s",
@@ -124,7 +146,9 @@ static const struct rule *find_permission(const struct hearing *hearing,
 					  const struct service *service,
 					  const struct action **refused)
 {
-	const struct rule *plain = find_rule(service, EFFECT_ALLOW, &hearing->request);
+	const struct rule *plain =
+		find_rule(service, EFFECT_ALLOW, &hearing->request)
+			?: find_hold_rule(service, EFFECT_ALLOW, &hearing->request);
 	unsigned governed = hearing->governed | service_protocols(service, EFFECT_ALLOW);
 	const struct rule *first = NULL;
 
@@ -133,14 +157,12 @@ static const struct rule *find_permission(const struct hearing *hearing,
 			continue;
 
 		enum protocol protocol = verb_protocol(action->verb);
-		const struct rule *rule = plain;
+		const struct rule *rule = governed & protocol ? NULL : plain;
 
-		if (governed & protocol)
-			rule = protocol != PROTOCOL_GRAPHQL ||
-					       service_has_graphql_at(service,
-								      hearing->intent->target->path)
-				       ? find_rule(service, EFFECT_ALLOW, action)
-				       : NULL;
+		if (!rule && (protocol != PROTOCOL_GRAPHQL ||
+			      service_has_graphql_at(service, hearing->intent->target->path)))
+			rule = find_rule(service, EFFECT_ALLOW, action)
+				       ?: find_hold_rule(service, EFFECT_ALLOW, action);
 		if (!rule) {
 			*refused = action;
 			return NULL;
@@ -185,7 +207,8 @@ static struct decision hear_service(const struct hearing *hearing, const struct 
 	return (struct decision){
 		.outcome = DECISION_ALLOWED,
 		.service = service,
-		.rule = arena_printf(hearing->arena, "allow: %s", rule->text),
+		.rule = arena_printf(hearing->arena, "%s: %s",
+				     rule->effect == EFFECT_HOLD ? "hold" : "allow", rule->text),
 		.reason = "rule",
 	};
 }
@@ -222,6 +245,30 @@ static struct decision refuse_host(struct arena *arena, const struct policy *pol
 		       policy->name, is_tcp ? "tcp " : "", host_format(&shown).text);
 }
 
+static struct decision hold_if_ruled(const struct hearing *hearing, struct decision allowed)
+{
+	list_for_each (service, &hearing->policy->services) {
+		const struct action *action;
+		const struct rule *rule =
+			service_serves(service, hearing->intent->host)
+				? find_stop(hearing, service, EFFECT_HOLD, &action)
+				: NULL;
+
+		if (!rule)
+			continue;
+
+		struct decision held =
+			refusal(hearing->arena, allowed.service, "hold-rule",
+				"service %s holds \"%.100s\"", service->name, rule->text);
+
+		held.outcome = DECISION_HELD;
+		held.rule = arena_printf(hearing->arena, "hold: %s", rule->text);
+		held.refused = action;
+		return held;
+	}
+	return allowed;
+}
+
 static struct decision decide_http(struct hearing *hearing)
 {
 	const struct intent *intent = hearing->intent;
@@ -248,6 +295,8 @@ static struct decision decide_http(struct hearing *hearing)
 	}
 	if (!best.service)
 		return refuse_host(hearing->arena, policy, intent->host, false);
+	if (best.outcome == DECISION_ALLOWED)
+		best = hold_if_ruled(hearing, best);
 	best.strip_credentials = managed || best.service->preset;
 	return best;
 }

@@ -11,21 +11,18 @@ struct intent {
 	struct actions actions;      /* what a protocol read in the request; none for plain HTTP */
 };
 
-enum decision_outcome {
-	DECISION_DENIED,
-	DECISION_ALLOWED,
-};
-
 struct decision {
 	enum decision_outcome outcome;
 	const struct service *service; /* NULL if none has the host */
 	const char *rule;              /* "allow: POST /drafts"; NULL if none decided */
-	/* "rule", "tcp"; or "no-service", "no-rule", "deny-rule", "query", "encoded-slash". */
+	/* "rule", "tcp"; "hold-rule"; or "no-service", "no-rule", "deny-rule", "query",
+	 * "encoded-slash". */
 	const char *reason;
-	/* For a refusal: one line of printable ASCII, at most 255 bytes, without the query. */
+	/* Unless allowed: one line of printable ASCII, at most 255 bytes, without the query. */
 	const char *message;
-	const struct action *refused; /* the first of the intent's actions that was refused */
-	bool strip_credentials;       /* remove those that the task sent */
+	const struct action
+		*refused;       /* the first of the intent's actions that was refused or held */
+	bool strip_credentials; /* remove those that the task sent */
 };
 
 /* The decision points into the arena, the policy and the intent. */

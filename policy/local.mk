@@ -9,6 +9,7 @@ policy_libpolicy_a_SOURCES = \
 	policy/decide.c policy/decide.h \
 	policy/document.c policy/document.h \
 	policy/endpoint.c policy/endpoint.h \
+	policy/event_hook.c policy/event_hook.h \
 	policy/glob.c policy/glob.h \
 	policy/host.c policy/host.h \
 	policy/inspect.c policy/inspect.h \
@@ -17,6 +18,7 @@ policy_libpolicy_a_SOURCES = \
 	policy/preset.c policy/preset.h \
 	policy/proxy.c policy/proxy.h \
 	policy/readers.c policy/readers.h \
+	policy/review.c policy/review.h \
 	policy/route.c policy/route.h \
 	policy/rule.c policy/rule.h \
 	policy/sandbox.c policy/sandbox.h \

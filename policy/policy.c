@@ -28,20 +28,15 @@ struct draft {
 	const struct node *sandbox, *use, *mirrors;
 };
 
-static FIELD_READER(read_expectation)
-{
-	static const struct choice outcomes[] = {
-		{ "allow", true },
-		{ "deny", false },
-		{ "allowed", true },
-		{ "denied", false },
-		{ 0 },
-	};
-
-	if (slice_is(slice_of(node->text), "hold") || slice_is(slice_of(node->text), "held"))
-		return node_error(node, err, "this release of fortrun lacks holds");
-	return read_flag(&(struct reading){ how->arena, outcomes }, node, out, err);
-}
+static const struct choice expectations[] = {
+	{ "allow", DECISION_ALLOWED },
+	{ "deny", DECISION_DENIED },
+	{ "hold", DECISION_HELD },
+	{ "allowed", DECISION_ALLOWED },
+	{ "denied", DECISION_DENIED },
+	{ "held", DECISION_HELD },
+	{ 0 },
+};
 
 static FIELD_READER(read_request)
 {
@@ -50,8 +45,8 @@ static FIELD_READER(read_request)
 
 static const struct field test_fields[] = {
 	{ "request", read_request, offsetof(struct policy_test, request), FIELD_REQUIRED },
-	{ "expect", read_expectation, offsetof(struct policy_test, expect_allowed),
-	  FIELD_REQUIRED },
+	{ "expect", read_choice, offsetof(struct policy_test, expect), FIELD_REQUIRED,
+	  expectations },
 };
 static const struct shape test_shape = SHAPE(struct policy_test, test_fields, UNKNOWN_REFUSED);
 
@@ -75,14 +70,15 @@ static const struct field policy_fields[] = {
 	{ "services", read_services, AT(policy.services) },
 	{ "tests", read_object_list, AT(policy.tests), 0, &test_shape },
 	{ "inspect", read_inspect, AT(policy.inspect) },
-	{ "review", read_not_built },
+	{ "review", read_review, AT(policy.review) },
 	{ "strikes", read_not_built },
 	{ "cedar", read_not_built },
 };
 
 static int check_unconfined(const struct node *root, struct error *err)
 {
-	static const char *const confining_keys[] = { "sandbox", "use", "services", "inspect" };
+	static const char *const confining_keys[] = { "sandbox", "use", "services", "inspect",
+						      "review" };
 
 	for (size_t i = 0; i < COUNT_OF(confining_keys); i++) {
 		const struct node *member = node_get(root, confining_keys[i]);
@@ -134,7 +130,7 @@ static int read_policy(struct arena *arena, const struct node *root, const struc
 		       struct buffer *snapshot, struct policy *policy, struct error *err)
 {
 	static const struct shape shape = SHAPE(struct draft, policy_fields, UNKNOWN_REFUSED);
-	struct draft draft = { 0 };
+	struct draft draft = { .policy.review = REVIEW_DEFAULTS };
 	struct services *services = &draft.policy.services;
 
 	if (document_read(arena, &shape, root, &draft, err) < 0 ||

@@ -3,6 +3,7 @@
 
 #include "lib/fields.h"
 #include "policy/config.h"
+#include "policy/review.h"
 #include "policy/sandbox.h"
 #include "policy/service.h"
 
@@ -13,10 +14,16 @@ struct launcher {
 	const char *namespace;
 };
 
+enum decision_outcome {
+	DECISION_DENIED,
+	DECISION_ALLOWED,
+	DECISION_HELD, /* it may go once a reviewer has approved it */
+};
+
 /* One entry of "tests". */
 struct policy_test {
 	const struct node *request; /* text that intent_parse reads */
-	bool expect_allowed;
+	enum decision_outcome expect;
 };
 
 struct policy_tests {
@@ -41,6 +48,7 @@ struct policy {
 	struct pairs placeholders; /* variables that the task gets in place of credentials */
 	struct services services;  /* the operator's own, then those of its presets */
 	struct inspect inspect;
+	struct review review;
 	struct policy_tests tests;
 };
 

@@ -46,6 +46,7 @@ struct actions {
 /* Weakest first: of the rules that match, the strongest decides. */
 enum effect {
 	EFFECT_ALLOW,
+	EFFECT_HOLD,
 	EFFECT_DENY,
 };
 

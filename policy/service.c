@@ -119,7 +119,7 @@ static const struct field service_fields[] = {
 	{ "query", read_flag, AT(deny_query), 0, true_if_denied },
 	{ "encoded-slash", read_flag, AT(allow_encoded_slash), 0, true_if_allowed },
 	{ "graphql-path", read_url_path, AT(graphql_path) },
-	{ "hold", read_not_built },
+	{ "hold", read_rules, AT(rules), 0, &(const enum effect){ EFFECT_HOLD } },
 	{ "budget", read_not_built },
 };
 
@@ -132,7 +132,7 @@ static const struct field mirror_fields[] = {
 static int check_tcp(const struct service *service, struct error *err)
 {
 	static const char *const http_keys[] = {
-		"ca",    "credential",    "allow",        "deny",
+		"ca",    "credential",    "allow",        "hold",    "deny",
 		"query", "encoded-slash", "graphql-path", "inspect",
 	};
 

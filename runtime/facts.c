@@ -1,12 +1,11 @@
 #include "runtime/facts.h"
 
-#include <grp.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <pwd.h>
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include "lib/account.h"
 #include "lib/file.h"
 #include "lib/landlock.h"
 #include "policy/brief.h"
@@ -30,24 +29,12 @@ static bool is_under_conmon(const struct pairs *annotations)
 /* The login uid survives sudo. In a user namespace it is shown mapped, and so says nothing. */
 static uid_t launching_uid(bool rootless)
 {
-	auto_buffer struct buffer text = BUFFER_MAX(32);
+	uid_t uid = ACCOUNT_NO_LOGIN;
 	struct error ignored;
-	uint64_t uid;
 
-	if (!rootless && file_read(AT_FDCWD, "/proc/self/loginuid", &text, &ignored) == 0 &&
-	    slice_to_u64(slice_trim(buffer_slice(&text)), &uid) && uid < UINT32_MAX)
-		return (uid_t)uid;
-	return config_host_uid();
-}
-
-static const char *user_name(struct arena *arena, uid_t uid)
-{
-	if (uid == 0)
-		return "root"; /* spares loading the name service */
-
-	const struct passwd *entry = getpwuid(uid);
-
-	return entry ? arena_strdup(arena, entry->pw_name) : arena_printf(arena, "%u", uid);
+	if (!rootless)
+		account_login_uid(AT_FDCWD, "/proc/self/loginuid", &uid, &ignored);
+	return uid == ACCOUNT_NO_LOGIN ? config_host_uid() : uid;
 }
 
 int facts_of_caller(const struct runtime *runtime, const struct config *config,
@@ -58,7 +45,7 @@ int facts_of_caller(const struct runtime *runtime, const struct config *config,
 		.cri = runtime->cri,
 		.pinned_policy = runtime->pinned_policy,
 		.default_policy = config->default_policy,
-		.user = user_name(runtime->arena, launching_uid(config->rootless)),
+		.user = account_user_name(runtime->arena, launching_uid(config->rootless)),
 	};
 	if (!pairs_get(annotations, GUARD_ANNOTATION))
 		return 0;
@@ -67,26 +54,8 @@ int facts_of_caller(const struct runtime *runtime, const struct config *config,
 
 void facts_add_groups(struct arena *arena, struct launcher *launcher)
 {
-	const struct passwd *entry = launcher->user ? getpwnam(launcher->user) : NULL;
-	int count = 0;
-
-	if (!entry)
-		return;
-
-	gid_t primary = entry->pw_gid;
-
-	getgrouplist(launcher->user, primary, &(gid_t){ 0 }, &count);
-
-	gid_t *gids = arena_array(arena, (size_t)count, sizeof(*gids));
-
-	if (getgrouplist(launcher->user, primary, gids, &count) < 0)
-		return;
-	for (int i = 0; i < count; i++) {
-		const struct group *group = getgrgid(gids[i]);
-
-		if (group)
-			strings_add(arena, &launcher->groups, arena_strdup(arena, group->gr_name));
-	}
+	if (launcher->user)
+		account_add_groups(arena, launcher->user, &launcher->groups);
 }
 
 void facts_of_namespaces(const struct spec *spec, struct host_facts *facts)

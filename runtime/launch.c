@@ -9,12 +9,12 @@
 
 #include "lib/file.h"
 #include "lib/json_writer.h"
+#include "lib/unix_socket.h"
 #include "runtime/labels.h"
 #include "runtime/log.h"
 #include "runtime/privileges.h"
 #include "runtime/procfs.h"
 #include "runtime/spawn.h"
-#include "runtime/unix_socket.h"
 #include "runtime/userns.h"
 
 int launch_check_terminal(const struct launch *launch, struct error *err)

@@ -46,12 +46,12 @@ runtime_libruntime_a_SOURCES = \
 	runtime/syscalls.c runtime/syscalls.h \
 	runtime/terminal.c runtime/terminal.h \
 	runtime/tuning.c runtime/tuning.h \
-	runtime/unix_socket.c runtime/unix_socket.h \
 	runtime/userns.c runtime/userns.h \
 	runtime/warden/aside.c \
 	runtime/warden/broker.c \
 	runtime/warden/calls.c \
 	runtime/warden/client.c \
+	runtime/warden/holds.c \
 	runtime/warden/limits.c \
 	runtime/warden/link.c \
 	runtime/warden/loop.c \

@@ -7,7 +7,7 @@
 #include <sys/un.h>
 
 #include "lib/landlock.h"
-#include "runtime/unix_socket.h"
+#include "lib/unix_socket.h"
 #include "spec/process.h"
 
 #define FOLDER "notify"

@@ -14,7 +14,7 @@
 #include "runtime/features.h"
 #include "runtime/log.h"
 #include "runtime/self.h"
-#include "runtime/unix_socket.h"
+#include "lib/unix_socket.h"
 #include "shim/api/options.pb-c.h"
 #include "shim/bundle.h"
 #include "shim/message.h"

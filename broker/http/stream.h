@@ -37,6 +37,7 @@ struct stream {
 	bool body_wanted;            /* the owner is reading the body: see "Expect: 100-continue" */
 	bool reused;                 /* upstream: its connection had carried a request before */
 	bool unprocessed;            /* upstream: the service is known not to have acted on it */
+	bool carried;                /* upstream: it has been given a connection */
 	bool wide;
 };
 

@@ -27,6 +27,7 @@ static void put_service(struct buffer *out, const struct service *service)
 	json_put_text(out, "scheme", schemes[service->endpoint.scheme]);
 	json_put_bool(out, "credential", service->credential != NULL);
 	put_rules(out, "allow", service, EFFECT_ALLOW);
+	put_rules(out, "hold", service, EFFECT_HOLD);
 	put_rules(out, "deny", service, EFFECT_DENY);
 	json_close_map(out);
 }
@@ -40,6 +41,12 @@ int about_answer(struct exchange *exchange)
 
 	if (strcmp(exchange->host.name, BROKER_HOST) != 0 || exchange_is_tcp(exchange))
 		return STEP_DONE;
+
+	struct slice id = slice_of(exchange->target.path);
+
+	if (slice_strip_prefix(&id, "/holds/") && hold_is_id(id) &&
+	    http_method_is_safe(exchange->head))
+		return hold_status_answer(exchange, id.ptr);
 	if (strcmp(exchange->target.path, "/") != 0 || !http_method_is_safe(exchange->head))
 		return exchange_refuse(
 			exchange, 404, "not-found",

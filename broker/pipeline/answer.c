@@ -61,6 +61,9 @@ static void speak_grpc(struct arena *arena, struct http_head *head, struct buffe
 
 int answer_refusal(struct exchange *exchange)
 {
+	static const char *const outcomes[] = {
+		[LINK_DENIED] = "denied", [LINK_BLOCKED] = "blocked", [LINK_HELD] = "held"
+	};
 	const struct refusal *refusal = &exchange->refusal;
 	struct arena *arena = &exchange->arena;
 	auto_buffer struct buffer body = BUFFER_MAX(REFUSAL_MAX_BYTES);
@@ -76,8 +79,9 @@ int answer_refusal(struct exchange *exchange)
 	http_fields_add(arena, &head.fields, "X-Content-Type-Options", "nosniff");
 	http_fields_add(arena, &head.fields, "Cache-Control", "no-store");
 	if (refusal->outcome != LINK_ALLOWED)
-		http_fields_add(arena, &head.fields, "Fort-Outcome",
-				refusal->outcome == LINK_BLOCKED ? "blocked" : "denied");
+		http_fields_add(arena, &head.fields, "Fort-Outcome", outcomes[refusal->outcome]);
+	if (exchange->hold.told.id[0])
+		http_fields_add(arena, &head.fields, "Fort-Hold", exchange->hold.told.id);
 	if (exchange->receipt.done && !exchange->receipt.error)
 		http_fields_add(arena, &head.fields, "Fort-Receipt",
 				arena_printf(arena, "%s-%" PRIu64, exchange->brief->task,

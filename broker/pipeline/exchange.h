@@ -22,6 +22,17 @@ enum {
 	STEP_ANSWERED = 2 /* the task has its whole answer, so no further step runs */
 };
 
+/* A request that is to wait for a review. */
+struct hold_wish {
+	const char *reason; /* NULL unless it is */
+	const char *detail;
+	struct link_hold told; /* by the warden, last time; its id is empty until then */
+	uint64_t seq;          /* of the "held" receipt */
+	size_t bytes;
+	uint64_t wait_until_ms;
+	struct job timer;
+};
+
 struct exchange;
 typedef int exchange_step(struct exchange *exchange);
 
@@ -43,6 +54,7 @@ struct exchange {
 	struct protocol_request protocol;
 	struct decision decision;
 	struct inspection inspection;
+	struct hold_wish hold;
 
 	struct ticket receipt;
 	bool receipt_asked;
@@ -98,6 +110,25 @@ exchange_step inspect_answer; /* runs relay_body */
 void receipt_for_finding(struct exchange *exchange, struct link_receipt *receipt);
 exchange_step receipt_for_request;
 exchange_step receipt_for_refusal;
+/* Has the warden keep the request and write its receipt. Takes the file. */
+int receipt_for_hold(struct exchange *exchange, const char *key, int file_fd);
+
+/* hold.c */
+/* Marks the request for hold_keep, unless it has had its review. The first reason counts, and a
+ * refusal before hold_keep still wins. Returns STEP_DONE. */
+int hold_request(struct exchange *exchange, const char *reason, const char *detail);
+exchange_step hold_keep;
+/* On an errand, after each step. */
+void hold_note_delivery(const struct exchange *exchange);
+
+/* hold_status.c */
+/* The reply comes on the exchange's ticket. */
+int hold_ask(struct exchange *exchange, const char *id);
+/* Takes that reply into "told". The caller unmaps *file, in which *answer lies. */
+int hold_take_report(struct exchange *exchange, struct slice *file, struct slice *answer);
+/* Steps: the answer to a held request, and the one to GET /holds/ID. */
+int hold_answer(struct exchange *exchange, struct slice stored);
+int hold_status_answer(struct exchange *exchange, const char *id);
 
 /* relay.c */
 exchange_step relay_request;

@@ -131,8 +131,9 @@ bool inspection_is_by_message(const struct exchange *exchange)
 	if (head->upgrade)
 		return true;
 	/* A call that states its length is no stream, and one that is to be held cannot be one. */
-	return !head->has_length && ((http_is_grpc(head) && head->accepts_trailers) ||
-				     slice_strip_prefix(&type, "application/connect+"));
+	return !head->has_length && !exchange->hold.reason && !exchange->arrival.delivery &&
+	       ((http_is_grpc(head) && head->accepts_trailers) ||
+		slice_strip_prefix(&type, "application/connect+"));
 }
 
 static int read_body(struct exchange *exchange)

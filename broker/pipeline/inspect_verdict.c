@@ -55,7 +55,7 @@ static enum inspect_action action_for(const struct exchange *exchange, enum insp
 
 	if (action == INSPECT_REDACT && !(redacted & 1U << class))
 		return INSPECT_BLOCK;
-	if (action == INSPECT_HOLD)
+	if (action == INSPECT_HOLD && (exchange->on_record || exchange->head->upgrade))
 		return INSPECT_BLOCK;
 	return action;
 }
@@ -77,7 +77,9 @@ static void record(struct exchange *exchange, enum inspect_class class, enum ins
 	enum inspect_action stated = exchange->decision.service->inspect.actions[class];
 	unsigned *reported = &exchange->inspection.reported;
 
-	if (action != INSPECT_BLOCK && *reported & 1U << class)
+	/* A request that has had its review has had these receipts too. */
+	if (action != INSPECT_BLOCK &&
+	    (*reported & 1U << class || (exchange->arrival.delivery && !exchange->on_record)))
 		return;
 	*reported |= 1U << class;
 	receipt_for_finding(
@@ -104,6 +106,8 @@ int verdict_apply(struct exchange *exchange, const struct scan *scan, const char
 		const char *detail = describe(exchange, class, &scan->findings[class], place);
 
 		record(exchange, class, action, detail);
+		if (action == INSPECT_HOLD)
+			hold_request(exchange, inspect_class_name(class), detail);
 		if (action == INSPECT_BLOCK && step == STEP_DONE)
 			step = block(exchange, 403, inspect_class_name(class),
 				     arena_printf(&exchange->arena, "%s, so %s", detail,

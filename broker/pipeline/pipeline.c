@@ -15,6 +15,7 @@ static exchange_step *const passing[] = {
 	refuse_minting,      /* and it would not hand the task a token */
 	inspect_request,     /* and it carries nothing that must stay in */
 	override_refuse,     /* and no field in it names another method */
+	hold_keep,           /* a request that needs a review ends here */
 	receipt_for_request, /* so far no name has been resolved and no byte sent */
 	add_credential,      /* to a request rebuilt from what was judged */
 	relay_request,       /* until the service answers */
@@ -52,6 +53,11 @@ static int decide(struct exchange *exchange)
 	struct intent intent = exchange_intent(exchange);
 
 	exchange->decision = policy_decide(&exchange->arena, &exchange->brief->policy, &intent);
+	if (exchange->decision.outcome == DECISION_HELD) {
+		exchange->decision.outcome = DECISION_ALLOWED; /* as far as hold_keep */
+		return hold_request(exchange, exchange->decision.reason,
+				    exchange->decision.message);
+	}
 	if (exchange->decision.outcome == DECISION_ALLOWED)
 		return STEP_DONE;
 	return exchange_refuse(exchange, 403, exchange->decision.reason, "%s",
@@ -159,6 +165,7 @@ static void exchange_free(struct exchange *exchange)
 	}
 	inspection_clear(exchange);
 	spool_clear(&exchange->body);
+	job_clear(&exchange->hold.timer);
 	job_clear(&exchange->job);
 	arena_clear(&exchange->arena);
 	free(exchange);
@@ -174,6 +181,8 @@ static void run(void *subject)
 
 		if (step == STEP_WAITING && !exchange->refusal.status && exchange->step != leaving)
 			step = check_patience(exchange);
+		if (exchange->arrival.delivery)
+			hold_note_delivery(exchange);
 		if (step == STEP_WAITING)
 			return;
 		if (exchange->step == leaving)

@@ -124,6 +124,16 @@ int receipt_for_request(struct exchange *exchange)
 		strerror(exchange->receipt.error));
 }
 
+int receipt_for_hold(struct exchange *exchange, const char *key, int file_fd)
+{
+	return write_receipt(exchange, &(struct link_receipt){
+					       .reason = exchange->hold.reason,
+					       .detail = exchange->hold.detail,
+					       .hold_key = key,
+					       .hold_fd = file_fd,
+				       });
+}
+
 int receipt_for_refusal(struct exchange *exchange)
 {
 	const struct refusal *refusal = &exchange->refusal;

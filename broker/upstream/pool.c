@@ -64,6 +64,7 @@ static int stay_idle(struct connection *connection, struct error *err)
 static void carry(struct connection *connection, struct stream *stream)
 {
 	mark_in_use(connection);
+	stream->carried = true;
 	if (connection->http2) {
 		http2_carry(connection->http2, stream);
 		return;

@@ -7,11 +7,11 @@
 
 #include "lib/file.h"
 #include "lib/landlock.h"
+#include "lib/unix_socket.h"
 #include "runtime/procfs.h"
 #include "runtime/rootfs/mount_fd.h"
 #include "runtime/rootfs/rules.h"
 #include "runtime/rootfs/target.h"
-#include "runtime/unix_socket.h"
 
 /* Opening a device or a fifo could block or act, so the kind is checked first. */
 static int open_regular(const struct rootfs *rootfs, const char *path, struct error *err)

@@ -2,9 +2,9 @@
 #include <signal.h>
 #include <sys/socket.h>
 
+#include "lib/unix_socket.h"
 #include "runtime/spawn.h"
 #include "runtime/syscalls.h"
-#include "runtime/unix_socket.h"
 #include "runtime/warden/request.h"
 #include "runtime/warden/warden.h"
 

@@ -14,13 +14,17 @@ static struct link_reply write_receipt(const struct warden *warden,
 }
 
 /* False if the broker is to be dismissed. */
-static bool serve(struct warden *warden, const struct link_request *request,
+static bool serve(struct warden *warden, const struct link_request *request, int file_fd,
 		  struct keeper_reply *pending)
 {
 	*pending = (struct keeper_reply){ .fd = -1 };
 	switch (request->type) {
 	case LINK_RECEIPT:
 		pending->reply = write_receipt(warden, request);
+		return true;
+	case LINK_HOLD:
+	case LINK_HOLD_STATUS:
+		*pending = holds_serve(warden, request, file_fd);
 		return true;
 	case LINK_FAILURE:
 		warden->broker.gave_up = true;
@@ -48,7 +52,8 @@ static bool read_batch(struct warden *warden)
 
 		if (!received)
 			break;
-		if (received < 0 || !serve(warden, &request, &broker->replies[broker->reply_count]))
+		if (received < 0 ||
+		    !serve(warden, &request, file_fd, &broker->replies[broker->reply_count]))
 			return false;
 		broker->reply_count++;
 		sync |= request.sync;

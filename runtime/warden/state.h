@@ -38,6 +38,7 @@ struct broker {
 	struct keeper_reply replies[LINK_BATCH];
 	size_t reply_count, replies_sent;
 	struct keeper keeper;
+	uint64_t hold_salt[2]; /* made at the first hold */
 };
 
 struct warden {
@@ -110,3 +111,7 @@ void broker_tick(struct warden *warden, uint64_t now_ms);
 /* link.c */
 source_handler link_serve;
 void link_close(struct warden *warden);
+
+/* holds.c: "file_fd" is the message's, or -1. */
+struct keeper_reply holds_serve(struct warden *warden, const struct link_request *message,
+				int file_fd);

@@ -11,9 +11,10 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "hooks/event.h"
+#include "lib/unix_socket.h"
 #include "runtime/spawn.h"
 #include "runtime/syscalls.h"
-#include "runtime/unix_socket.h"
 #include "runtime/warden/request.h"
 #include "runtime/warden/state.h"
 
@@ -126,9 +127,15 @@ static int adopt_init(struct warden *warden, int channel, struct error *err)
 	return 0;
 }
 
-static noreturn void run(const struct planned *planned, int dir_fd, int broker_fd, int channel)
+static void tell_courier(void *courier_fd, const struct receipt *receipt, struct slice line)
 {
-	const int keep[] = { dir_fd, broker_fd, channel };
+	event_offer(*(const int *)courier_fd, receipt, line);
+}
+
+static noreturn void run(const struct planned *planned, int dir_fd, int broker_fd, int courier_fd,
+			 int channel)
+{
+	const int keep[] = { dir_fd, broker_fd, courier_fd, channel };
 	struct warden warden = {
 		.planned = planned,
 		.plan = planned->plan.warden,
@@ -151,6 +158,8 @@ static noreturn void run(const struct planned *planned, int dir_fd, int broker_f
 	}
 	close(channel);
 	close(dir_fd); /* and with it our share of create's lock */
+	if (courier_fd >= 0)
+		ledger_writer_listen(warden.ledger, tell_courier, &courier_fd);
 	loop_run(&warden);
 	limits_check(&warden);
 	if (!spec_creates_namespace(&planned->plan.spec, CLONE_NEWPID))
@@ -167,7 +176,12 @@ int warden_spawn(const struct planned *planned, const struct container *containe
 	struct cgroup_entry entry;
 	int ends[2];
 
-	if (channel_open(ends, err) < 0)
+	/* Only a service's requests can be held, or have a finding. */
+	bool has_events = planned->config.event_hooks.count && planned->policy.services.count;
+	auto_close int courier_fd =
+		has_events ? event_start_courier(&planned->config, broker_fd, err) : -1;
+
+	if ((has_events && courier_fd < 0) || channel_open(ends, err) < 0)
 		return -1;
 	warden->channel = ends[0];
 
@@ -184,7 +198,7 @@ int warden_spawn(const struct planned *planned, const struct container *containe
 		_exit(EXIT_FAILURE);
 	}
 	if (pid == 0)
-		run(planned, container->dir_fd, broker_fd, wardens_end);
+		run(planned, container->dir_fd, broker_fd, courier_fd, wardens_end);
 	cgroup_entry_close(&entry);
 	if (pid < 0 && err->code == EPERM)
 		return error_set(err, EPERM,

@@ -175,7 +175,7 @@ pack() {
 	mock_start
 	broker_start_api
 	run -0 post customers -i
-	assert_contains "403 fortrun"
+	assert_contains "Fort-Outcome: held"
 	assert_receipt '.kind == "finding" and .reason == "personal-data" and (.detail | test("email-list"))'
 	cat leak >>customers
 	run -0 post customers -i

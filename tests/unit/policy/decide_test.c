@@ -61,6 +61,38 @@ static void what_no_rule_allows_is_denied(UNUSED void **state)
 			cases);
 }
 
+static void deny_beats_hold_beats_allow(UNUSED void **state)
+{
+	static verdict cases[] = {
+		{ "POST https://a.test/mail/draft", "by a" },
+		{ "POST https://a.test/mail/send", "hold-rule" },
+		{ "POST https://a.test/mail/SEND", "hold-rule" },
+		{ "POST https://a.test/mail/send/", "hold-rule" },
+		{ "POST https://a.test/mail/other", "hold-rule" },
+		{ "PUT https://a.test/only-held", "hold-rule" },
+		{ "PUT https://a.test/ONLY-held", "no-rule" },
+		{ "PUT https://a.test/both", "deny-rule" },
+		{ "git fetch https://git.test/acme/app", "by code" },
+		{ "git push https://git.test/acme/app agent/x", "by code" },
+		{ "git push https://git.test/acme/app main", "hold-rule" },
+		{ "git push https://git.test/acme/app other", "no-rule" },
+		{ "git delete https://git.test/acme/app main", "no-rule" },
+		{ "git push https://open.test/acme/app other", "by open" },
+		{ "git push https://open.test/acme/app main", "hold-rule" },
+		{ "git delete https://open.test/acme/app main", "hold-rule" },
+	};
+
+	assert_verdicts(
+		"services:\n"
+		"  a: {host: a.test, allow: [POST /mail/**], deny: [PUT /both],\n"
+		"      hold: [POST /mail/send, PUT /only-held, PUT /both]}\n"
+		"  b: {host: a.test, hold: [POST /mail/other]}\n"
+		"  code: {host: git.test, hold: [git push acme/app main],\n"
+		"         allow: [git fetch acme/*, git push acme/app agent/*]}\n"
+		"  open: {host: open.test, allow: ['* /**'], hold: [git push acme/app main]}\n",
+		cases);
+}
+
 static void a_denial_covers_every_spelling(UNUSED void **state)
 {
 	static verdict cases[] = {
@@ -296,6 +328,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(what_no_rule_allows_is_denied),
+		cmocka_unit_test(deny_beats_hold_beats_allow),
 		cmocka_unit_test(a_denial_covers_every_spelling),
 		cmocka_unit_test(the_order_of_services_never_matters),
 		cmocka_unit_test(git_verbs_are_apart),

@@ -1,4 +1,4 @@
-#include "console/programs.h"
+#include "lib/programs.h"
 
 #include <libgen.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/unix_socket.h"
+#include "lib/unix_socket.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,0 +1,165 @@
+#include "console/caller.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/socket.h>
+
+#include "lib/account.h"
+#include "lib/child.h"
+
+#ifndef SO_PEERPIDFD
+#define SO_PEERPIDFD 77 /* Linux 6.5 */
+#endif
+
+static struct person person_of(struct arena *arena, uid_t uid)
+{
+	struct person person = { uid, account_user_name(arena, uid) };
+
+	account_add_groups(arena, person.name, &person.groups);
+	return person;
+}
+
+static struct caller caller_of(struct arena *arena, uid_t uid, uid_t login_uid)
+{
+	struct person login = person_of(arena, login_uid == ACCOUNT_NO_LOGIN ? uid : login_uid);
+
+	return (struct caller){ uid == 0 ? login : person_of(arena, uid), login };
+}
+
+struct caller caller_of_self(struct arena *arena)
+{
+	uid_t login_uid = ACCOUNT_NO_LOGIN;
+	struct error ignored;
+
+	/* In a user namespace it is shown mapped, and so says nothing. */
+	if (config_host_uid() == geteuid())
+		account_login_uid(AT_FDCWD, "/proc/self/loginuid", &login_uid, &ignored);
+
+	struct caller caller = caller_of(arena, config_host_uid(), login_uid);
+
+	caller.is_administrator = true; /* as far as the files' modes let this process */
+	return caller;
+}
+
+/* A caller could shed its login uid by leaving a child its socket, so one that is gone is refused.
+ */
+static int peer_login_uid(struct arena *arena, int socket_fd, pid_t pid, uid_t *uid,
+			  struct error *err)
+{
+	auto_close int pidfd = -1;
+
+	*uid = ACCOUNT_NO_LOGIN;
+	if (access("/proc/self/loginuid", F_OK) < 0)
+		return 0;
+
+	bool has_pidfd = getsockopt(socket_fd, SOL_SOCKET, SO_PEERPIDFD, &pidfd,
+				    &(socklen_t){ sizeof(pidfd) }) == 0;
+
+	if ((!has_pidfd && errno != ENOPROTOOPT) ||
+	    account_login_uid(AT_FDCWD, arena_printf(arena, "/proc/%d/loginuid", pid), uid, err) <
+		    0 ||
+	    (has_pidfd && sys_wait_readable(pidfd, 0)))
+		return error_set(err, EPERM, "fortd cannot see the process that has connected");
+	return 0;
+}
+
+static void add_peer_groups(struct arena *arena, int socket_fd, gid_t primary,
+			    struct strings *groups)
+{
+	socklen_t size = NGROUPS_MAX * sizeof(gid_t);
+	auto_free gid_t *gids = xcalloc(1, size);
+
+	strings_add(arena, groups, account_group_name(arena, primary));
+	if (getsockopt(socket_fd, SOL_SOCKET, SO_PEERGROUPS, gids, &size) == 0)
+		for (size_t i = 0; i < size / sizeof(gid_t); i++)
+			strings_add(arena, groups, account_group_name(arena, gids[i]));
+}
+
+int caller_of_socket(struct arena *arena, int socket_fd, struct caller *caller, struct error *err)
+{
+	struct ucred peer;
+	uid_t login_uid;
+
+	if (getsockopt(socket_fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0)
+		return error_errno(err, "ask the kernel who has connected");
+	if (peer_login_uid(arena, socket_fd, peer.pid, &login_uid, err) < 0)
+		return -1;
+	*caller = caller_of(arena, peer.uid, login_uid);
+	caller->is_administrator = peer.uid == 0 || peer.uid == geteuid();
+	if (peer.uid != 0)
+		add_peer_groups(arena, socket_fd, peer.gid, &caller->person.groups);
+	return 0;
+}
+
+/* "name" is "group:NAME", "user:NAME" or NAME alone, and a user's NAME may be their number. */
+static bool person_is(const struct person *person, const char *name)
+{
+	struct slice rest = slice_of(name);
+	uint64_t uid;
+
+	if (slice_strip_prefix(&rest, "group:"))
+		return strings_contain(&person->groups, rest.ptr);
+	slice_strip_prefix(&rest, "user:");
+	return slice_is(rest, person->name) || (slice_to_u64(rest, &uid) && uid == person->uid);
+}
+
+bool caller_has_task(const struct caller *caller, const struct task_identity *task)
+{
+	return person_is(&caller->person, task->owner) ||
+	       person_is(&caller->person, task->launcher);
+}
+
+bool caller_is_reviewer(const struct caller *caller, const struct review *review)
+{
+	list_for_each (reviewer, &review->reviewers)
+		if (person_is(&caller->person, *reviewer))
+			return true;
+	return !review->reviewers.count && caller->is_administrator;
+}
+
+/* A claim is typed by hand, so it bars more widely than it would grant: "Alice", and
+ * "alice@example.test", bar alice. */
+static bool is_barred(const struct person *person, const char *claim)
+{
+	struct slice rest = slice_trim(slice_of(claim));
+	struct slice local;
+
+	slice_strip_prefix(&rest, "user:");
+	return person_is(person, claim) || slice_is_nocase(rest, person->name) ||
+	       (slice_cut(&rest, '@', &local) && slice_is_nocase(local, person->name));
+}
+
+static const char *barring_role(const struct person *person, const struct task_identity *task)
+{
+	if (is_barred(person, task->owner))
+		return "owner";
+	return is_barred(person, task->launcher) ? "launcher" : NULL;
+}
+
+int caller_may_approve(const struct caller *caller, const struct config *config,
+		       const struct policy *policy, const struct task_identity *task, bool *as_self,
+		       struct error *err)
+{
+	auto_arena struct arena arena = { 0 };
+	const struct review *review = &policy->review;
+	const struct person *person =
+		barring_role(&caller->login, task) ? &caller->login : &caller->person;
+	const char *role = barring_role(person, task);
+
+	*as_self = role && review->self && config->rootless && caller->is_administrator;
+	if (*as_self)
+		return 0;
+	if (role)
+		return error_set(
+			err, EPERM, "%s is the task's %s, and so may not approve its holds; %s",
+			person->name, role,
+			config->rootless ? "rootless, \"review: {self: true}\" in the policy "
+					   "allows it"
+					 : "ask another reviewer");
+	if (caller_is_reviewer(caller, review))
+		return 0;
+	return error_set(err, EPERM, "%s is not a reviewer of policy %s; ask %s", person->name,
+			 policy->name,
+			 review->reviewers.count ? strings_join(&arena, &review->reviewers, " or ")
+						 : "the administrator");
+}

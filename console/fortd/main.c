@@ -1,0 +1,45 @@
+/* main.c: fortd, the API for people who cannot read the data folder. No task needs it. */
+#include <getopt.h>
+#include <stdio.h>
+
+#include "console/fortd/server.h"
+
+enum {
+	EXIT_USAGE = 2
+};
+
+static const char usage[] =
+	"Usage: fortd [--config-dir DIR]\n\n"
+	"Serves fortctl on fortd.sock in the data folder, so that owners and reviewers need not\n"
+	"be root. Its HTTP API is unstable: use fortctl --json in scripts.\n";
+
+int main(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "config-dir", required_argument, NULL, 'c' },
+		{ "help", no_argument, NULL, 'h' },
+		{ "version", no_argument, NULL, 'v' },
+		{ NULL },
+	};
+	auto_arena struct arena arena = { 0 };
+	const char *config_dir = NULL;
+	struct config config;
+	struct error err;
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) == 'c')
+		config_dir = optarg;
+	if (option == 'h')
+		return fputs(usage, stdout) < 0;
+	if (option == 'v')
+		return puts("fortd version " PACKAGE_VERSION) < 0;
+	if (option != -1 || optind != argc) {
+		fputs(usage, stderr);
+		return EXIT_USAGE;
+	}
+	if (config_load(&arena, config_dir, &config, &err) < 0 || server_run(&config, &err) < 0) {
+		fprintf(stderr, "fortd: %s\n", err.text);
+		return EXIT_FAILURE;
+	}
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,212 @@
+#include "console/fortd/server.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "console/fortd/connection.h"
+#include "console/routes.h"
+#include "ledger/holds.h"
+#include "lib/child.h"
+#include "lib/clock.h"
+#include "lib/file.h"
+#include "lib/unix_socket.h"
+
+enum {
+	MAX_WORKERS = 256,
+	MAX_WORKERS_PER_USER = 16,
+	SWEEP_EVERY_MS = 60 * 1000,
+	SYSTEMD_FIRST_FD = 3,
+};
+
+struct server {
+	const struct config *config;
+	int data_fd, listen_fd, signal_fd;
+	struct worker {
+		pid_t pid;
+		uid_t uid;
+	} workers[MAX_WORKERS];
+	size_t worker_count;
+};
+
+static bool has_room_for(const struct server *server, uid_t uid)
+{
+	size_t theirs = 0;
+
+	for (size_t i = 0; i < server->worker_count; i++)
+		theirs += server->workers[i].uid == uid;
+	return server->worker_count < MAX_WORKERS && theirs < MAX_WORKERS_PER_USER;
+}
+
+/* Returns as fork does. The worker keeps only "keep_fd". */
+static pid_t start_worker(struct server *server, uid_t uid, int keep_fd)
+{
+	pid_t pid = has_room_for(server, uid) ? fork() : -1;
+
+	if (pid > 0)
+		server->workers[server->worker_count++] = (struct worker){ pid, uid };
+	if (pid != 0)
+		return pid;
+	if (setsid() < 0 || sys_close_all(STDERR_FILENO + 1, &keep_fd, 1) < 0)
+		_exit(EXIT_FAILURE);
+	sys_reset_signals();
+	signal(SIGPIPE, SIG_IGN);
+	return 0;
+}
+
+static void serve(const struct config *first, int fd)
+{
+	auto_arena struct arena arena = { 0 };
+	struct config config;
+	struct error err;
+
+	if (config_load(&arena, first->dir, &config, &err) < 0) {
+		connection_refuse(fd, &err);
+		return;
+	}
+	config.data_dir = first->data_dir;
+	connection_serve(fd, &config);
+}
+
+static void accept_caller(struct server *server)
+{
+	auto_close int fd = accept4(server->listen_fd, NULL, NULL, SOCK_CLOEXEC);
+	struct ucred peer;
+
+	if (fd < 0 ||
+	    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) < 0)
+		return;
+
+	pid_t pid = start_worker(server, peer.uid, fd);
+
+	if (pid == 0) {
+		serve(server->config, fd);
+		_exit(EXIT_SUCCESS);
+	}
+	if (pid < 0)
+		connection_refuse(fd,
+				  &(struct error){ EBUSY, "fortd is serving too many requests at "
+							  "once; try again" });
+}
+
+/* Listing the holds is what expires and erases them. */
+static void sweep(struct server *server)
+{
+	struct holds holds = { 0 };
+	struct arena arena = { 0 };
+	struct error ignored;
+
+	if (start_worker(server, geteuid(), server->data_fd) == 0)
+		_exit(holds_list(&arena, server->data_fd, &holds, &ignored) < 0);
+}
+
+static void reap(struct server *server, int flags)
+{
+	for (pid_t pid; (pid = waitpid(-1, NULL, flags)) > 0;)
+		for (size_t i = 0; i < server->worker_count; i++)
+			if (server->workers[i].pid == pid)
+				server->workers[i] = server->workers[--server->worker_count];
+}
+
+static void serve_until_stopped(struct server *server)
+{
+	struct pollfd watched[] = { { server->signal_fd, POLLIN }, { server->listen_fd, POLLIN } };
+	struct signalfd_siginfo info;
+
+	for (uint64_t sweep_ms = 0;;) {
+		if (clock_uptime_ms() >= sweep_ms) {
+			sweep(server);
+			sweep_ms = clock_uptime_ms() + SWEEP_EVERY_MS;
+		}
+		if (poll(watched, COUNT_OF(watched), SWEEP_EVERY_MS) <= 0)
+			continue;
+		if (watched[0].revents && read(server->signal_fd, &info, sizeof(info)) > 0 &&
+		    info.ssi_signo != SIGCHLD)
+			return;
+		reap(server, WNOHANG);
+		if (watched[1].revents)
+			accept_caller(server);
+	}
+}
+
+static int watch_signals(struct error *err)
+{
+	sigset_t signals;
+
+	sys_reset_signals();
+	signal(SIGPIPE, SIG_IGN);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGCHLD);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+
+	int fd = signalfd(-1, &signals, SFD_CLOEXEC);
+
+	return fd < 0 ? error_errno(err, "watch signals") : fd;
+}
+
+/* Others may pass through the folder to the socket. All else in it is closed to them. */
+static int open_data(const char *path, struct error *err)
+{
+	if (file_make_dirs(path, 0711, err) < 0)
+		return -1;
+
+	auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0 || fchmod(fd, (status.st_mode & 07777) | 0011) < 0)
+		return error_errno(err, "open the data folder %s", path);
+	return take_fd(&fd);
+}
+
+static int take_lock(int data_fd, struct error *err)
+{
+	auto_close int fd = openat(data_fd, "fortd.lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		return take_fd(&fd);
+	if (errno == EWOULDBLOCK)
+		return error_set(err, EBUSY, "another fortd serves this data folder");
+	return error_errno(err, "lock fortd.lock");
+}
+
+/* sd_listen_fds(3). */
+static bool has_socket_from_systemd(void)
+{
+	uint64_t pid;
+
+	return slice_to_u64(slice_of(getenv("LISTEN_PID")), &pid) && pid == (uint64_t)getpid() &&
+	       slice_is(slice_of(getenv("LISTEN_FDS")), "1");
+}
+
+int server_run(const struct config *config, struct error *err)
+{
+	bool activated = has_socket_from_systemd();
+	auto_close int signal_fd = watch_signals(err);
+	auto_close int data_fd = signal_fd < 0 ? -1 : open_data(config->data_dir, err);
+	auto_close int lock_fd = data_fd < 0 ? -1 : take_lock(data_fd, err);
+	struct server server = { config, data_fd, SYSTEMD_FIRST_FD, signal_fd };
+
+	if (lock_fd < 0)
+		return -1;
+	if (!activated) {
+		unlinkat(data_fd, API_SOCKET, 0);
+		server.listen_fd = unix_socket_listen(data_fd, API_SOCKET, SOCK_STREAM, err);
+	}
+	if (server.listen_fd < 0)
+		return -1;
+	serve_until_stopped(&server);
+	if (!activated)
+		unlinkat(data_fd, API_SOCKET, 0);
+	close_fd(&server.listen_fd);
+	close_fd(&lock_fd);
+	for (size_t i = 0; i < server.worker_count; i++)
+		kill(server.workers[i].pid, SIGTERM);
+	reap(&server, 0);
+	return 0;
+}

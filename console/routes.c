@@ -1,0 +1,204 @@
+#include "console/routes.h"
+
+#include "console/api.h"
+#include "console/api_holds.h"
+#include "console/since.h"
+#include "lib/json.h"
+#include "policy/ascii.h"
+
+enum {
+	VALUE_MAX_BYTES = 4096
+};
+
+struct api_request {
+	const struct config *config;
+	const struct caller *caller;
+	const char *id; /* what stands for the route's star */
+	struct pairs query;
+};
+
+/* Passes on only the rows of the caller's own tasks. */
+struct own_rows {
+	struct rows rows;
+	struct rows *to;
+	const struct caller *caller;
+	size_t passed;
+};
+
+static int add_if_own(struct rows *rows, struct slice json, struct error *err)
+{
+	struct own_rows *own = (struct own_rows *)rows;
+	auto_arena struct arena arena = { 0 };
+	struct task_identity task = { 0 };
+	const struct node *row;
+
+	if (json_parse(&arena, "a row", json, &row, err) < 0)
+		return -1;
+	text_fields_read(identity_fields, row, &task);
+	if (!caller_has_task(own->caller, &task))
+		return 0;
+	own->passed++;
+	return own->to->add(own->to, json, err);
+}
+
+static int flush_own(struct rows *rows, struct error *err)
+{
+	struct rows *to = ((struct own_rows *)rows)->to;
+
+	return to->flush(to, err);
+}
+
+static const char *value_of(const struct api_request *request, const char *name)
+{
+	return pairs_get(&request->query, name);
+}
+
+static int get_tasks(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	return api_tasks(request->config, value_of(request, "running"), rows, err);
+}
+
+static int get_receipts(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	struct receipt_filter filter = {
+		.task = value_of(request, "task"),
+		.agent = value_of(request, "agent"),
+		.owner = value_of(request, "owner"),
+		.outcome = value_of(request, "outcome"),
+		.kind = value_of(request, "kind"),
+	};
+	const char *since = value_of(request, "since");
+	struct timestamp moment;
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	if (since && since_parse(since, now, &moment, err) < 0)
+		return error_wrap(err, "--since");
+	filter.since = since ? moment.text : NULL;
+	return api_receipts(request->config, &filter, value_of(request, "follow"), rows, err);
+}
+
+static int get_receipt(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	return api_why(request->config, request->id, rows, err);
+}
+
+static int get_holds(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	struct hold_filter filter = { value_of(request, "task"), value_of(request, "all") };
+
+	return api_holds(request->config, request->caller, &filter, rows, err);
+}
+
+static int get_hold(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	return api_show(request->config, request->caller, request->id, rows, err);
+}
+
+static int get_held_bytes(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	return api_held_bytes(request->config, request->caller, request->id, rows, err);
+}
+
+static int post_approve(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	return api_approve(request->config, request->caller, request->id, rows, err);
+}
+
+static int post_reject(const struct api_request *request, struct rows *rows, struct error *err)
+{
+	return api_reject(request->config, request->caller, request->id,
+			  value_of(request, "reason"), rows, err);
+}
+
+static const struct api_route {
+	const char *method, *path;
+	int (*handle)(const struct api_request *request, struct rows *rows, struct error *err);
+	bool checks_caller; /* else all but the administrator get only their own tasks' rows */
+} routes[] = {
+	{ "GET", API_ROOT "/tasks", get_tasks },
+	{ "GET", API_ROOT "/receipts", get_receipts },
+	{ "GET", API_ROOT "/receipts/*", get_receipt },
+	{ "GET", API_ROOT "/holds", get_holds, true },
+	{ "GET", API_ROOT "/holds/*", get_hold, true },
+	{ "GET", API_ROOT "/holds/*/request", get_held_bytes, true },
+	{ "POST", API_ROOT "/holds/*/approve", post_approve, true },
+	{ "POST", API_ROOT "/holds/*/reject", post_reject, true },
+};
+
+static const char *decoded(struct arena *arena, struct slice text)
+{
+	auto_buffer struct buffer plain = BUFFER_MAX(VALUE_MAX_BYTES);
+
+	ascii_add_decoded(&plain, text);
+	return arena_strdup(arena, buffer_text(&plain));
+}
+
+static bool path_fits(struct slice pattern, struct slice path, struct slice *id)
+{
+	struct slice wanted;
+	struct slice segment;
+
+	while (slice_next(&pattern, '/', &wanted)) {
+		if (!slice_next(&path, '/', &segment))
+			return false;
+		if (slice_is(wanted, "*"))
+			*id = segment;
+		else if (!slice_equal(wanted, segment))
+			return false;
+	}
+	return !path.len;
+}
+
+static struct pairs read_query(struct arena *arena, struct slice query)
+{
+	struct pairs pairs = { 0 };
+	struct slice value;
+	struct slice name;
+
+	while (slice_next(&query, '&', &value))
+		if (slice_next(&value, '=', &name))
+			*list_push(arena, &pairs) =
+				(struct pair){ decoded(arena, name), decoded(arena, value) };
+	return pairs;
+}
+
+/* Another's task or receipt gets the answer that one which does not exist gets. */
+static int serve_own(const struct api_route *route, const struct api_request *request,
+		     struct rows *rows, struct error *err)
+{
+	struct own_rows own = { { add_if_own, flush_own }, rows, request->caller };
+	const char *named = request->id ?: value_of(request, "task");
+	int result = route->handle(request, &own.rows, err);
+
+	if (named && !own.passed && (result < 0 || request->id))
+		return request->id ? error_set(err, ENOENT,
+					       "no task of yours has a receipt \"%.100s\"", named)
+				   : 0;
+	return result;
+}
+
+int routes_serve(const struct config *config, const struct caller *caller, const char *method,
+		 const char *target, struct rows *rows, struct error *err)
+{
+	auto_arena struct arena arena = { 0 };
+	struct slice query = slice_of(target);
+	struct slice path = { 0 };
+
+	slice_next(&query, '?', &path);
+	for (size_t i = 0; i < COUNT_OF(routes); i++) {
+		struct slice id = { 0 };
+
+		if (strcmp(method, routes[i].method) != 0 ||
+		    !path_fits(slice_of(routes[i].path), path, &id))
+			continue;
+
+		struct api_request request = { config, caller, id.ptr ? decoded(&arena, id) : NULL,
+					       read_query(&arena, query) };
+
+		if (routes[i].checks_caller || caller->is_administrator)
+			return routes[i].handle(&request, rows, err);
+		return serve_own(&routes[i], &request, rows, err);
+	}
+	return error_set(err, ENOENT, "the API has no %.20s %.100s", method, target);
+}

@@ -1,0 +1,145 @@
+#include "hooks/event.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdnoreturn.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <syslog.h>
+
+#include "hooks/webhook.h"
+#include "ledger/record.h"
+#include "lib/child.h"
+#include "lib/json_writer.h"
+#include "lib/sealed.h"
+
+enum {
+	MAX_RUNNING = 64,
+	EVENT_MAX_BYTES = 64 * 1024,
+	QUEUE_BYTES = 4 * 1024 * 1024,
+};
+
+static unsigned event_of(const struct receipt *receipt)
+{
+	if (strcmp(receipt->kind, "finding") == 0)
+		return EVENT_FINDING;
+	return receipt->hold && !slice_is(slice_of(receipt->reason), HOLD_REPEATED) ? EVENT_HOLD
+										    : 0;
+}
+
+void event_offer(int courier_fd, const struct receipt *receipt, struct slice line)
+{
+	if (event_of(receipt))
+		send(courier_fd, line.ptr, line.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static int run_command(const struct event_hook *hook, struct slice receipt, struct error *err)
+{
+	auto_close int input = sealed_make(&receipt, 1, err);
+
+	if (input < 0)
+		return -1;
+
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		if (setsid() >= 0 && dup2(input, STDIN_FILENO) >= 0)
+			child_run_command(hook->command.items);
+		_exit(127);
+	}
+	if (pid < 0)
+		return error_errno(err, "fork");
+
+	auto_close int pidfd = pidfd_open(pid, 0);
+	bool in_time = sys_wait_readable(pidfd, (int)hook->timeout_ms);
+
+	if (!in_time && kill(-pid, SIGKILL) < 0)
+		kill(pid, SIGKILL);
+
+	int status = spawn_wait(pid);
+
+	if (!in_time)
+		return error_set(err, ETIMEDOUT, "%s ran out of time", hook->command.items[0]);
+	return status ? error_set(err, EIO, "%s ended with status %d", hook->command.items[0],
+				  status)
+		      : 0;
+}
+
+/* The hook gets the receipt as "fortctl receipts --json" prints it. */
+static noreturn void run_hook(const struct config *config, const struct event_hook *hook,
+			      int broker_fd, const struct record *record)
+{
+	struct buffer json = BUFFER_MAX(LEDGER_MAX_LINE_BYTES);
+	struct arena arena = { 0 };
+	const char *id = arena_printf(&arena, "%s-%" PRIu64, record->identity.task, record->seq);
+	struct error err;
+
+	json_open_map(&json, NULL);
+	json_put_text(&json, "id", id);
+	node_for_each (member, record->root)
+		json_put_node(&json, member->key, member);
+	json_close_map(&json);
+	buffer_add_byte(&json, '\n');
+	if ((hook->command.count
+		     ? run_command(hook, buffer_slice(&json), &err)
+		     : webhook_post(config, hook, broker_fd, buffer_slice(&json), &err)) < 0) {
+		openlog("fortrun", 0, LOG_DAEMON);
+		syslog(LOG_WARNING, "event hook %td failed for receipt %s: %s",
+		       hook - config->event_hooks.items + 1, id, err.text);
+	}
+	_exit(EXIT_SUCCESS);
+}
+
+static noreturn void run_courier(const struct config *config, int broker_fd, int events_fd)
+{
+	const int keep[] = { broker_fd, events_fd };
+	char *line = xcalloc(1, EVENT_MAX_BYTES);
+	size_t running = 0;
+	ssize_t len;
+
+	if (child_detach() < 0 || sys_close_all(STDERR_FILENO + 1, keep, COUNT_OF(keep)) < 0)
+		_exit(EXIT_FAILURE);
+	prctl(PR_SET_NAME, "fort-hooks");
+	sys_reset_signals();
+	while ((len = TEMP_FAILURE_RETRY(recv(events_fd, line, EVENT_MAX_BYTES, 0))) > 0) {
+		auto_arena struct arena arena = { 0 };
+		struct record record;
+
+		if (!record_parse(&arena, (struct slice){ line, (size_t)len }, &record))
+			continue;
+		list_for_each (hook, &config->event_hooks) {
+			while (waitpid(-1, NULL, running < MAX_RUNNING ? WNOHANG : 0) > 0)
+				running--;
+
+			pid_t pid = hook->events & event_of(&record.receipt) ? fork() : -1;
+
+			if (pid == 0)
+				run_hook(config, hook, broker_fd, &record);
+			running += pid > 0;
+		}
+	}
+	while (wait(NULL) > 0)
+		;
+	_exit(EXIT_SUCCESS);
+}
+
+int event_start_courier(const struct config *config, int broker_fd, struct error *err)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "make a socket for the event hooks");
+
+	auto_close int wardens_end = ends[0];
+	auto_close int couriers_end = ends[1];
+	pid_t pid = fork();
+
+	if (pid == 0)
+		run_courier(config, broker_fd, couriers_end);
+	if (pid < 0)
+		return error_errno(err, "start the event hooks' process");
+	setsockopt(wardens_end, SOL_SOCKET, SO_SNDBUF, &(int){ QUEUE_BYTES }, sizeof(int));
+	return take_fd(&wardens_end);
+}
