@@ -21,7 +21,7 @@ noinst_LIBRARIES =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = autogen.sh contrib/ci contrib/kubernetes
 TESTS = $(check_PROGRAMS)
 
 include lib/local.mk

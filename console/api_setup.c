@@ -1,59 +1,19 @@
 /* api_setup.c: make fortrun known to Podman. */
-#include <libgen.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 #include "console/api.h"
 #include "console/podman_drop_in.h"
+#include "console/setup_files.h"
 #include "ledger/digest.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/programs.h"
 
 enum {
-	MAX_FILE_BYTES = 2 * 1024 * 1024,
 	GUARD_LEN = 32,
 };
-
-struct setup {
-	struct arena *arena;
-	const struct config *config;
-	struct rows *rows; /* NULL to say nothing of the files */
-};
-
-static const char *folder_of(struct arena *arena, const char *path)
-{
-	return dirname(arena_strdup(arena, path));
-}
-
-static int report(const struct setup *setup, const char *id, const char *path, bool is_written,
-		  struct error *err)
-{
-	auto_buffer struct buffer row = row_new(id);
-
-	json_put_text(&row, "path", path);
-	json_put_text(&row, "state", is_written ? "written" : "unchanged");
-	return setup->rows ? row_send(setup->rows, &row, err) : 0;
-}
-
-/* The umask is set aside: a system drop-in that a user cannot read stops that user's Podman. */
-static int install(const struct setup *setup, const char *id, const char *path, const char *text,
-		   mode_t mode, struct error *err)
-{
-	struct slice present;
-
-	if (file_load(setup->arena, AT_FDCWD, path, MAX_FILE_BYTES, &present, err) == 0 &&
-	    slice_is(present, text))
-		return report(setup, id, path, false, err);
-
-	mode_t mask = umask(022);
-	bool failed = file_make_dirs(folder_of(setup->arena, path), 0755, err) < 0 ||
-		      file_replace(AT_FDCWD, path, slice_of(text), mode, FILE_SYNCED, err) < 0;
-
-	umask(mask);
-	return failed ? -1 : report(setup, id, path, true, err);
-}
 
 static int ensure_guard(const struct setup *setup, const char **guard, struct error *err)
 {
@@ -73,52 +33,25 @@ static int ensure_guard(const struct setup *setup, const char **guard, struct er
 	if (config_load_guard(setup->arena, &config, guard, err) < 0)
 		return -1;
 	if (*guard)
-		return report(setup, "guard", path, false, err);
+		return setup_report(setup, "guard", path, false, err);
 	if (TEMP_FAILURE_RETRY(getrandom(random, sizeof(random), 0)) != sizeof(random))
 		return error_errno(err, "getrandom");
 
 	struct digest token = digest_of((struct slice){ random, sizeof(random) });
 
 	*guard = arena_strndup(setup->arena, token.hex, GUARD_LEN);
-	return install(setup, "guard", path, arena_printf(setup->arena, "%s\n", *guard), 0600, err);
-}
-
-static const char *shell_quote(struct arena *arena, const char *text)
-{
-	auto_buffer struct buffer out = BUFFER_MAX(4 * strlen(text));
-
-	for (; *text; text++)
-		if (*text == '\'')
-			buffer_add_text(&out, "'\\''");
-		else
-			buffer_add_byte(&out, *text);
-	return arena_printf(arena, "'%s'", buffer_text(&out));
+	return setup_install(setup, "guard", path, arena_printf(setup->arena, "%s\n", *guard), 0600,
+			     err);
 }
 
 /* Podman's entry for a runtime is a path, with no flags, so a script has to carry --config-dir. */
 static int ensure_runtime(const struct setup *setup, const char **runtime, struct error *err)
 {
-	struct arena *arena = setup->arena;
-	const char *program = program_path(arena, "fortrun", BINDIR);
-	struct config usual = { 0 };
+	struct strings flags = setup_runtime_flags(setup, NULL);
 
-	/* The folder's name is known even if what it holds is faulty. */
-	config_load(arena, NULL, &usual, err);
-	if (slice_is(slice_of(usual.dir), setup->config->dir)) {
-		*runtime = program;
-		return 0;
-	}
-	*runtime = config_resolve(arena, setup->config, "bin/fortrun");
-	if (path_is_within(program, config_resolve(arena, setup->config, "bin")))
-		return error_set(err, EEXIST,
-				 "%s is needed for a script: choose another --config-dir",
-				 *runtime);
-	return install(
-		setup, "wrapper", *runtime,
-		arena_printf(arena,
-			     "#!/bin/sh\n" DROP_IN_HEADING "\nexec %s --config-dir %s \"$@\"\n",
-			     shell_quote(arena, program), shell_quote(arena, setup->config->dir)),
-		0755, err);
+	*runtime = program_path(setup->arena, "fortrun", BINDIR);
+	return flags.count ? setup_wrapper(setup, "fortrun", DROP_IN_HEADING, &flags, runtime, err)
+			   : 0;
 }
 
 static int choose_path(const struct setup *setup, const char *output, const char **path,
@@ -150,7 +83,7 @@ static int choose_path(const struct setup *setup, const char *output, const char
 static int list_neighbours(const struct setup *setup, const char *path, bool is_usual_place,
 			   struct strings *files, struct error *err)
 {
-	struct slice base = slice_of(folder_of(setup->arena, path));
+	struct slice base = slice_of(setup_folder_of(setup->arena, path));
 
 	if (!is_usual_place && podman_sole_file())
 		strings_add(setup->arena, files, podman_sole_file());
@@ -195,7 +128,9 @@ static int check_place(const struct setup *setup, const char *path, const struct
 				 "%s was not written by this command: choose another --output, or "
 				 "merge in what --print shows",
 				 path);
-	if (rival && strcmp(folder_of(setup->arena, rival), folder_of(setup->arena, path)) == 0 &&
+	if (rival &&
+	    strcmp(setup_folder_of(setup->arena, rival), setup_folder_of(setup->arena, path)) ==
+		    0 &&
 	    strcmp(rival, path) > 0 && !slice_is(slice_of(podman_sole_file()), rival))
 		return error_set(err, EEXIST,
 				 "Podman reads %s later, and its annotations would replace "
@@ -235,6 +170,6 @@ int api_setup_podman(const struct config *config, const char *output, struct row
 	    ensure_guard(&setup, &drop_in.guard, err) < 0 ||
 	    ensure_runtime(&setup, &drop_in.runtime, err) < 0)
 		return -1;
-	return install(&setup, "drop-in", path, drop_in_text(&arena, &drop_in),
-		       config->rootless ? 0600 : 0644, err);
+	return setup_install(&setup, "drop-in", path, drop_in_text(&arena, &drop_in),
+			     config->rootless ? 0600 : 0644, err);
 }

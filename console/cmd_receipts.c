@@ -4,6 +4,7 @@
 #include "console/api.h"
 #include "console/client.h"
 #include "console/command.h"
+#include "console/egress_report.h"
 
 /* What a receipt without a target is about. */
 static const char *column_subject(struct arena *arena, const struct node *row, const char *key)
@@ -35,12 +36,32 @@ static int check_outcome(const char *outcome, struct error *err)
 			 outcome);
 }
 
+static int summarise(struct invocation *call, struct error *err)
+{
+	struct egress_report report = egress_report_new(call->arena);
+
+	if (invocation_flag(call, "follow"))
+		return error_set(err, EINVAL, "give --summary or --follow, not both");
+	if (client_call(call, "GET", "/receipts", &report.rows, err) < 0 ||
+	    egress_report_print(&report, call->output, err) < 0)
+		return -1;
+	if (report.refused && invocation_flag(call, "fail-on-denial"))
+		return error_set(err, EACCES, "%" PRIu64 " refused: see \"fortctl why RECEIPT\"",
+				 report.refused);
+	return 0;
+}
+
 static int run_receipts(struct invocation *call, struct error *err)
 {
 	if (!invocation_flag(call, "kind"))
 		call->output->hides = is_seal;
-	if (check_outcome(invocation_flag(call, "outcome"), err) < 0 ||
-	    client_call(call, "GET", "/receipts", &call->output->rows, err) < 0)
+	if (check_outcome(invocation_flag(call, "outcome"), err) < 0)
+		return -1;
+	if (invocation_flag(call, "summary"))
+		return summarise(call, err);
+	if (invocation_flag(call, "fail-on-denial"))
+		return error_set(err, EINVAL, "--fail-on-denial needs --summary");
+	if (client_call(call, "GET", "/receipts", &call->output->rows, err) < 0)
 		return -1;
 	if (!call->output->row_count)
 		output_say(call->output, "No receipts.");
@@ -55,6 +76,8 @@ static const struct flag receipts_flags[] = {
 	{ "kind", "KIND", "start, syscall, connect, request, limit, end, seal, ..." },
 	{ "since", "WHEN", "an age (10m), a day or an RFC 3339 time" },
 	{ "follow", NULL, "go on printing receipts as they are written", 'f' },
+	{ "summary", NULL, "sum up what was sent and refused, as Markdown" },
+	{ "fail-on-denial", NULL, "with --summary: fail if anything was denied or blocked" },
 	{ NULL },
 };
 

@@ -5,28 +5,34 @@
 #include "console/prompt.h"
 #include "lib/broker_link.h"
 
-static const struct column file_columns[] = {
+const struct column setup_file_columns[] = {
 	{ "NAME", "id" },
 	{ "STATE", "state" },
 	{ "PATH", "path" },
 	{ NULL },
 };
 
-static int print_drop_in(struct invocation *call, struct error *err)
+int setup_print(struct invocation *call, const char *id, const char *text, struct error *err)
 {
-	auto_buffer struct buffer row = row_new("drop-in");
-	const char *text;
+	auto_buffer struct buffer row = row_new(id);
 
-	if (invocation_flag(call, "output"))
-		return error_set(err, EINVAL, "give --print or --output, not both");
-	if (api_print_podman(call->arena, &call->config, &text, err) < 0)
-		return -1;
 	if (call->output->layout != LAYOUT_JSON) {
 		fputs(text, call->output->file); /* the administrator's own text, as a file */
 		return 0;
 	}
 	json_put_text(&row, "text", text);
 	return row_send(&call->output->rows, &row, err);
+}
+
+static int print_drop_in(struct invocation *call, struct error *err)
+{
+	const char *text;
+
+	if (invocation_flag(call, "output"))
+		return error_set(err, EINVAL, "give --print or --output, not both");
+	if (api_print_podman(call->arena, &call->config, &text, err) < 0)
+		return -1;
+	return setup_print(call, "drop-in", text, err);
 }
 
 static int run_setup_podman(struct invocation *call, struct error *err)
@@ -56,7 +62,7 @@ const struct command command_setup_podman = {
 			{ "print", NULL, "print the drop-in, and do not install it" },
 			{ "output", "PATH", "write it to this file or folder", 'o' },
 			{ NULL } },
-	.columns = file_columns,
+	.columns = setup_file_columns,
 	.run = run_setup_podman,
 };
 
@@ -117,6 +123,6 @@ const struct command command_secret_set = {
 		"Example: gh auth token | fortctl secret set github",
 	.flags = (const struct flag[]){ { "part", "KEY", "which secret, if it has several" },
 					{ NULL } },
-	.columns = file_columns,
+	.columns = setup_file_columns,
 	.run = run_secret_set,
 };

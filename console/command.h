@@ -42,7 +42,12 @@ struct command {
 /* NULL if the flag was not given; "" if it was, and takes no value. */
 const char *invocation_flag(const struct invocation *call, const char *name);
 
+/* What the setup commands share: their table, and the answer to --print. */
+extern const struct column setup_file_columns[];
+int setup_print(struct invocation *call, const char *id, const char *text, struct error *err);
+
 extern const struct command command_setup_podman, command_doctor, command_secret_set;
+extern const struct command command_setup_containerd, command_setup_crio, command_setup_docker;
 extern const struct command command_tasks, command_stop;
 extern const struct command command_receipts, command_why, command_verify;
 extern const struct command command_holds, command_show, command_approve, command_reject;

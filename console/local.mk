@@ -18,8 +18,12 @@ noinst_LIBRARIES += %D%/libconsole.a
 	%D%/cmd_policy_suggest.c \
 	%D%/cmd_receipts.c \
 	%D%/cmd_setup.c \
+	%D%/cmd_setup_engines.c \
 	%D%/cmd_tasks.c \
 	%D%/command.h \
+	%D%/egress_report.c %D%/egress_report.h \
+	%D%/engine_containerd.c %D%/engine_crio.c %D%/engine_docker.c \
+	%D%/engines.c %D%/engines.h \
 	%D%/output.c %D%/output.h \
 	%D%/podman_conf.c %D%/podman_conf.h \
 	%D%/podman_drop_in.c %D%/podman_drop_in.h \
@@ -27,6 +31,7 @@ noinst_LIBRARIES += %D%/libconsole.a
 	%D%/remedy.c %D%/remedy.h \
 	%D%/routes.c %D%/routes.h \
 	%D%/rows.c %D%/rows.h \
+	%D%/setup_files.c %D%/setup_files.h \
 	%D%/since.c %D%/since.h
 CONSOLE_LIBS = %D%/libconsole.a $(BASE_LIBS) $(BASE_SYSTEM_LIBS)
 

@@ -26,10 +26,6 @@ ttrpc() {
 	timeout 30 /usr/bin/python3 -BS "$SUPPORT/ttrpc_client.py" "$(<"$(ctr_bundle)/address")" "$@"
 }
 
-has_no_shim() {
-	[[ -z $(shim_pids) ]]
-}
-
 assert_all_is_gone() {
 	eventually has_no_shim
 	assert_no_leftovers
@@ -87,7 +83,8 @@ task_events() {
 
 @test "input and output pass whole, past a slow reader" {
 	head -c 3000000 /dev/urandom >"$BED/input"
-	ctr_run --rm -- head -c 3000000 <"$BED/input" | { sleep 0.3 && cmp - "$BED/input"; }
+	ctr_run --rm -- head -c 3000000 <"$BED/input" | { sleep 0.3 && cat >"$BED/output"; }
+	cmp "$BED/input" "$BED/output"
 }
 
 @test "a terminal has the client's size, and CloseIO ends the input" {

@@ -6,7 +6,7 @@ CONTAINERD_NAMESPACE=fortrun-test
 
 # containerd_open: makes its folder, starts it and gives it $IMAGE.
 containerd_open() {
-	CONTAINERD=$(mktemp -d /tmp/fort-containerd.XXXXXX)
+	CONTAINERD=$(mktemp -d "${CONTAINERD_PARENT:-/tmp}/fort-containerd.XXXXXX")
 	export CONTAINERD
 	chmod 711 "$CONTAINERD"
 	cat >"$CONTAINERD/config.toml" <<-EOF
@@ -46,6 +46,7 @@ containerd_stop() {
 containerd_close() {
 	containerd_stop
 	rm -rf --one-file-system "$CONTAINERD"
+	CONTAINERD=
 }
 
 ctr() {
@@ -102,9 +103,13 @@ shim_pids() {
 		awk -v address="$CONTAINERD/socket" '$2 !~ /Z/ && index($0, address) { print $1 }'
 }
 
+has_no_shim() {
+	[[ -z $(shim_pids) ]]
+}
+
 # The proportional set size of these processes together, in kB.
 pss_of() {
 	local pid
 
-	for pid; do cat "/proc/$pid/smaps_rollup"; done | awk '/^Pss:/ { kb += $2 } END { print kb }'
+	for pid; do cat "/proc/$pid/smaps_rollup"; done | awk '/^Pss:/ { kb += $2 } END { print kb + 0 }'
 }

@@ -1,0 +1,75 @@
+# shim.bash: the suite "shim" of tests/bench/run: fortrun's shim beside containerd's own.
+# shellcheck disable=SC2154 # tests/bench/run sets crun, runc and rounds
+
+# shellcheck source=tests/support/containerd.bash
+source "$SUPPORT/containerd.bash"
+
+shim_contenders=(go+runc go+crun fortrun)
+
+# shim_run CONTENDER OPTION COMMAND...
+shim_run() {
+	local binary=$runc
+
+	case $1 in
+	fortrun) ctr_run --seccomp "$2" -- "${@:3}" ;;
+	go+crun) binary=$crun ;&
+	go+runc)
+		ctr run --runc-binary "$binary" --runc-root "$BED/run/$1" --fifo-dir "$BED/fifo" \
+			--cgroup "$CGROUP/$ID" --seccomp "$2" "$IMAGE" "$ID" "${@:3}"
+		;;
+	esac
+}
+
+# shim_times ROUNDS: the first round only warms the caches.
+shim_times() {
+	local round turn name start
+
+	for ((round = 0; round <= $1; round++)); do
+		for turn in 0 1 2; do
+			name=${shim_contenders[(round + turn) % 3]}
+			eventually has_no_shim
+			sleep 0.03
+			start=${EPOCHREALTIME//[.,]/}
+			shim_run "$name" --rm true
+			((round == 0)) || echo $((${EPOCHREALTIME//[.,]/} - start)) >>"$BED/times-$name"
+		done
+	done
+	printf '%-10s %8s %8s %8s\n' ms median p10 p90
+	for name in "${shim_contenders[@]}"; do
+		sort -n "$BED/times-$name" | awk -v name="$name" '{ t[NR - 1] = $1 / 1000 } END {
+			printf "%-10s %8.1f %8.1f %8.1f\n", name, t[int(NR / 2)], t[int(NR / 10)], t[int(NR * .9)] }'
+	done
+}
+
+# shim_memory CONTENDER PODS
+shim_memory() {
+	local ID pod pids wardens
+
+	eventually has_no_shim
+	for ((pod = 0; pod < $2; pod++)); do
+		ID=pod-$pod
+		shim_run "$1" --detach sleep 1000
+	done
+	mapfile -t pids < <(shim_pids)
+	mapfile -t wardens < <(pgrep --exact --parent "$(IFS=, && echo "${pids[*]}")" fort-warden)
+	printf '%-10s %8d %8d %8d\n' "$1" "$2" $(($(pss_of "${pids[@]}") / $2)) \
+		$(($(pss_of "${wardens[@]}") / $2))
+	ctr_remove_all
+}
+
+suite_shim() {
+	local few=$(((rounds + 3) / 4)) pods
+
+	# containerd's state is in memory, as it is under /run.
+	CONTAINERD_PARENT=$BED/run containerd_open
+	shim_options
+	sed -i "s|$BED/shim|$BED/run/shim|" "$BED/options.toml"
+	printf '\n%s\n"ctr run --rm" of /bin/true, %d rounds\n' "$(containerd --version)" "$few"
+	shim_times "$few"
+	printf '\nPSS for each idle container\n%-10s %8s %8s %8s\n' kB shims shim warden
+	for pods in 1 10; do
+		shim_memory go+runc "$pods"
+		shim_memory fortrun "$pods"
+	done
+	containerd_close
+}
