@@ -72,10 +72,16 @@ static void add_entry(struct roster *roster, const struct record *record)
 static void add_line(struct roster *roster, struct slice line)
 {
 	auto_arena struct arena arena = { 0 };
-	struct record record;
+	struct record record = { 0 };
 
 	if (!links_add(&roster->links, &arena, line, &record) || record_is(&record, "seal") ||
 	    record_is(&record, "gap")) {
+		if (roster->unsealed_line && roster->unsealed_is_review &&
+		    !record_is(&record, "seal"))
+			links_report(&roster->links, FINDING_NOTE, roster->unsealed_line,
+				     "unsealed-review",
+				     "this entry about a hold has no seal of its own, so it proves "
+				     "nothing");
 		roster->unsealed_line = 0;
 		return;
 	}
@@ -90,6 +96,7 @@ static void add_line(struct roster *roster, struct slice line)
 		links_report(&roster->links, FINDING_PROBLEM, roster->unsealed_line, "unsealed",
 			     "this entry has lost the seal that was written with it");
 	roster->unsealed_line = roster->links.line;
+	roster->unsealed_is_review = !is_mark;
 	if (is_mark && ledger_is_task_id(slice_of(record.identity.task)))
 		add_entry(roster, &record);
 }

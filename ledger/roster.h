@@ -23,6 +23,7 @@ struct roster {
 	struct lines lines;
 	struct links links;
 	uint64_t unsealed_line; /* of an entry that no seal or gap has followed yet */
+	bool unsealed_is_review;
 	struct arena arena;
 	void *by_task;
 	struct roster_entry *first, *last;

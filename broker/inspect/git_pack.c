@@ -2,6 +2,8 @@
  *
  * A first pass scans the whole objects and lists the deltas. A second rebuilds each delta from its
  * base, depth first, so that only one chain of objects is on the scratch stack at a time. */
+#include "broker/inspect/git_pack.h"
+
 #include <openssl/evp.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -36,6 +38,7 @@ struct object {
 
 struct pack {
 	struct scanner *scanner;
+	const struct git_visitor *visitor; /* if set, gets the objects in place of the scan */
 	struct slice bytes;
 	struct object *objects; /* on the scratch stack; sorted by base after the first pass */
 	size_t count;
@@ -62,7 +65,7 @@ static bool skip_number(struct slice *bytes)
 	return true;
 }
 
-static uint64_t key_of_id(const void *id)
+uint64_t git_key_of_id(const void *id)
 {
 	uint64_t key;
 
@@ -103,7 +106,7 @@ static bool take_base_id(struct pack *pack, struct slice *rest, struct object *o
 			starts_zlib(slice_from(*rest, SHA1_BYTES)) ? SHA1_BYTES : SHA256_BYTES;
 	if (!slice_take(rest, pack->id_bytes, &id))
 		return false;
-	object->base = key_of_id(id.ptr);
+	object->base = git_key_of_id(id.ptr);
 	return true;
 }
 
@@ -120,6 +123,14 @@ static bool take_header(struct pack *pack, struct slice *rest, struct object *ob
 		return false;
 	object->data = (uint32_t)(pack->bytes.len - rest->len);
 	return true;
+}
+
+static int take_object(const struct pack *pack, uint8_t type, struct slice content)
+{
+	if (pack->visitor)
+		return pack->visitor->visit(pack->visitor->context, type, content,
+					    pack->scanner->err);
+	return layer_scan(pack->scanner, "git", content);
 }
 
 /* Stops at the first object that is not valid. Whatever follows is then scanned as any bytes are.
@@ -139,7 +150,8 @@ static int list_objects(struct pack *pack, size_t announced, struct slice *rest)
 		int whole = unpack_push(scanner, CODEC_ZLIB, &next);
 
 		if (whole < 0 ||
-		    (whole && !object->base && layer_descend(scanner, "git", mark) < 0))
+		    (whole && !object->base &&
+		     take_object(pack, object->type, scratch_since(&scanner->scratch, mark)) < 0))
 			return -1;
 		scanner->scratch.top = mark;
 		if (!whole)
@@ -182,8 +194,8 @@ static bool take_piece(struct slice *delta, const struct slice *base, struct sli
 }
 
 /* Without a base, as in a thin pack, it gives what the delta adds. */
-static int push_result(struct pack *pack, struct object *object, const struct slice *base,
-		       struct slice *result)
+static int push_result(struct pack *pack, struct object *object, uint8_t type,
+		       const struct slice *base, struct slice *result)
 {
 	struct scanner *scanner = pack->scanner;
 	struct slice delta;
@@ -207,10 +219,10 @@ static int push_result(struct pack *pack, struct object *object, const struct sl
 	}
 	*result = scratch_since(&scanner->scratch, mark);
 	object->scanned = true;
-	return layer_scan(scanner, "git", *result);
+	return take_object(pack, type, *result);
 }
 
-static uint64_t key_of_content(const struct pack *pack, uint8_t type, struct slice content)
+uint64_t git_key_of_object(size_t id_bytes, uint8_t type, struct slice content)
 {
 	static const char *const names[8] = { NULL, "commit", "tree", "blob", "tag" };
 	unsigned char id[EVP_MAX_MD_SIZE] = { 0 };
@@ -218,13 +230,12 @@ static uint64_t key_of_content(const struct pack *pack, uint8_t type, struct sli
 	char header[32];
 	int len = snprintf(header, sizeof(header), "%s %zu", names[type] ?: "", content.len);
 
-	if (!hash ||
-	    !EVP_DigestInit(hash, pack->id_bytes == SHA1_BYTES ? EVP_sha1() : EVP_sha256()) ||
+	if (!hash || !EVP_DigestInit(hash, id_bytes == SHA1_BYTES ? EVP_sha1() : EVP_sha256()) ||
 	    !EVP_DigestUpdate(hash, header, (size_t)len + 1) ||
 	    !EVP_DigestUpdate(hash, content.ptr, content.len) || !EVP_DigestFinal(hash, id, NULL))
 		abort(); /* only for lack of memory */
 	EVP_MD_CTX_free(hash);
-	return key_of_id(id);
+	return git_key_of_id(id);
 }
 
 /* The index of the first object whose base is this one or sorts after it. */
@@ -248,7 +259,7 @@ static int scan_deltas_of(struct pack *pack, const struct object *base, uint8_t 
 			  struct slice content, size_t chain)
 {
 	uint64_t keys[] = { base->offset,
-			    pack->id_bytes ? key_of_content(pack, type, content) : 0 };
+			    pack->id_bytes ? git_key_of_object(pack->id_bytes, type, content) : 0 };
 	size_t mark = pack->scanner->scratch.top;
 	struct slice result;
 
@@ -262,7 +273,7 @@ static int scan_deltas_of(struct pack *pack, const struct object *base, uint8_t 
 
 			if (delta->scanned)
 				break;
-			if (push_result(pack, delta, &content, &result) < 0 ||
+			if (push_result(pack, delta, type, &content, &result) < 0 ||
 			    scan_deltas_of(pack, delta, type, result, chain + 1) < 0)
 				return -1;
 			pack->scanner->scratch.top = mark;
@@ -303,16 +314,17 @@ static int scan_deltas(struct pack *pack)
 		/* Whole objects sort first, so the base of a delta that is left is not in the pack.
 		 */
 		if (object->base && !object->scanned &&
-		    push_result(pack, object, NULL, &content) < 0)
+		    push_result(pack, object, GIT_ADDITION, NULL, &content) < 0)
 			return -1;
 		pack->scanner->scratch.top = mark;
 	}
 	return 0;
 }
 
-int unpack_git(struct scanner *scanner, struct slice *packed)
+static int read_pack(struct scanner *scanner, const struct git_visitor *visitor,
+		     struct slice *packed)
 {
-	struct pack pack = { .scanner = scanner, .bytes = *packed };
+	struct pack pack = { .scanner = scanner, .visitor = visitor, .bytes = *packed };
 	size_t mark = scanner->scratch.top;
 	struct slice rest = *packed;
 	struct slice header;
@@ -339,4 +351,27 @@ int unpack_git(struct scanner *scanner, struct slice *packed)
 	scanner->scratch.top = mark;
 	*packed = rest;
 	return 0;
+}
+
+int unpack_git(struct scanner *scanner, struct slice *packed)
+{
+	return read_pack(scanner, NULL, packed);
+}
+
+int git_pack_walk(struct slice *pack, const struct git_visitor *visitor, struct error *err)
+{
+	struct scanner scanner = {
+		.scan = &(struct scan){ 0 },
+		.err = err,
+		.expansion_left = SCAN_FREE_EXPANSION_BYTES,
+		.work_left = UINT64_MAX,
+	};
+
+	if (scratch_init(&scanner.scratch, -1, err) < 0)
+		return -1;
+
+	int result = read_pack(&scanner, visitor, pack);
+
+	scratch_clear(&scanner.scratch);
+	return result;
 }

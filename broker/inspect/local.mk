@@ -10,7 +10,7 @@ broker_libbroker_a_SOURCES += $(DETECTOR_FILES) \
 	broker/inspect/codec.c broker/inspect/codec.h \
 	broker/inspect/escapes.c \
 	broker/inspect/examination.c broker/inspect/examination.h \
-	broker/inspect/git_pack.c \
+	broker/inspect/git_pack.c broker/inspect/git_pack.h \
 	broker/inspect/known.c broker/inspect/known.h \
 	broker/inspect/layer.h \
 	broker/inspect/matcher.c \

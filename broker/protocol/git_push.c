@@ -110,6 +110,8 @@ static int read_command(struct parser *parser, struct slice line, struct error *
 		return malformed(err, "a ref whose name is not valid");
 	*list_push(parser->arena, &push->updates) = (struct git_update){
 		.ref = arena_strndup(parser->arena, command.ptr, command.len),
+		.old_id = arena_strndup(parser->arena, old_id.ptr, old_id.len),
+		.new_id = arena_strndup(parser->arena, new_id.ptr, new_id.len),
 		.deletes = ascii_is_all(new_id, "0"),
 	};
 	return 0;
@@ -148,6 +150,7 @@ int git_push_parse(struct arena *arena, struct slice body, bool complete, struct
 	if (result == 0 && !parser.push.updates.count &&
 	    (parser.rest.len || parser.push.options.count))
 		return malformed(err, "content, but no command");
+	parser.push.pack_offset = body.len - parser.rest.len;
 	if (result == 0)
 		*push = parser.push;
 	return result;

@@ -15,6 +15,7 @@ enum {
 
 struct git_update {
 	const char *ref; /* valid, and starts with "refs/" */
+	const char *old_id, *new_id;
 	bool deletes;
 };
 
@@ -23,6 +24,7 @@ struct git_push {
 		LIST(struct git_update);
 	} updates; /* none in the probe that comes before a large push */
 	struct strings options;
+	size_t pack_offset;
 	bool wants_report, has_side_band;
 };
 

@@ -22,7 +22,7 @@ stage_arm64() {
 		CC="aarch64-linux-gnu-gcc --sysroot=$root" PKG_CONFIG=pkg-config \
 		PKG_CONFIG_LIBDIR="$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig"
 	make_in arm64
-	for program in fortrun fortctl fort-broker containerd-shim-fortrun-v2; do
+	for program in fortrun fortctl fortd fort-broker containerd-shim-fortrun-v2; do
 		readelf --file-header "$TOP/build/arm64/$program" | grep AArch64
 	done
 	echo "ok - the tree builds for arm64 without a warning"

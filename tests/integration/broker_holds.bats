@@ -2,6 +2,7 @@
 # Held requests: what the task, the service and the ledger see of them.
 
 load ../support/helpers
+load ../support/broker
 load ../support/review
 
 @test "a held request is sent once, by its approver, after its task has ended" {
@@ -28,6 +29,9 @@ load ../support/review
 	assert_equal "$(fortctl receipts --json --kind review | jq -r '"\(.outcome) \(.reviewer)"')" \
 		"approved user:$REVIEWER"
 	run -0 fortctl verify
+	sed -i '$d' "$DATA/receipts/host.jsonl"
+	task_run true
+	assert_contains unsealed-review "$(fortctl verify)"
 	sed -i 's/"approved"/"rejected"/' "$DATA/receipts/host.jsonl"
 	run -1 fortctl verify
 }
@@ -148,4 +152,39 @@ load ../support/review
 		'http://api.example.test/echo/[1-101]'
 	assert_equal "$(uniq -c <<<"$output" | xargs)" "100 403 1 429"
 	assert_equal "$(times_received x)" 0
+}
+
+@test "a push to a held branch tells git why, is shown as refs and files, and lands once approved" {
+	export GIT_CONFIG_GLOBAL=/dev/null GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@example.test \
+		GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@example.test
+	remote=$BED/git/acme/app.git
+	git init -q --bare -b main "$remote"
+	git -C "$remote" config http.receivepack true
+	git init -q -b main "$WORK"
+	mkdir "$WORK/src"
+	seq 1000 | tee "$WORK"/src/{a,b,c}.txt >"$WORK/README"
+	git -C "$WORK" add . && git -C "$WORK" commit -qm First && git -C "$WORK" push -q "$remote" main
+	echo "a new line" >>"$WORK/src/b.txt"
+	git -C "$WORK" commit -qam "Change b"
+	GIT_PROJECT_ROOT=$BED/git mock_start --routes "$SUPPORT/mock/git.py"
+	policy_use review <<-EOF
+		review: {reviewers: ["user:$REVIEWER"]}
+		services:
+		  code: {$(mock_service), allow: ["git fetch acme/*"], hold: ["git push acme/app main"]}
+	EOF
+	review_task
+	BROKER_CA=$DATA/ca/certificate.pem
+
+	run -1 inside git -C "$WORK" -c "http.sslCAInfo=$BROKER_CA" push "https://$API/acme/app.git" main
+	assert_contains "main -> main (fortrun: held for review as "
+	assert_equal "$(git -C "$remote" log -1 --format=%s)" First
+	id=$(fortctl holds --json | jq -r .id)
+	run -0 fortctl show "$id"
+	assert_line "  | refs/heads/main $(git -C "$WORK" rev-parse HEAD~) -> $(git -C "$WORK" rev-parse HEAD)"
+	assert_line "  | src/b.txt"
+	assert_line "  | Change b"
+	assert_line "  | a new line"
+	refute_contains src/a.txt
+	sudo_fortctl "$REVIEWER" approve "$id"
+	assert_equal "$(git -C "$remote" log -1 --format=%s)" "Change b"
 }

@@ -20,12 +20,13 @@ fortctl_as() {
 		"$BED/bin/fortctl" --config-dir "$CONFIG" "${@:2}"
 }
 
-# Sets FORTD_PID. fortctl is copied, since others may not reach the build folder.
+# fortd_start [WRAPPER...]: sets FORTD_PID. fortctl is copied, since others may not reach the build folder.
+# shellcheck disable=SC2120 # the wrapper is optional
 fortd_start() {
 	install -m 755 "$PROGRAMS/fortctl" "$BED/bin/"
 	chmod go+rx "$BED/bin" "$CONFIG"
 	chmod go+r "$CONFIG/fortrun.yaml"
-	background "$PROGRAMS/fortd" --config-dir "$CONFIG"
+	background "$@" "$PROGRAMS/fortd" --config-dir "$CONFIG"
 	FORTD_PID=$!
 	eventually test -S "$DATA/fortd.sock"
 }
