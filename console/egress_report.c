@@ -62,6 +62,9 @@ static void count_receipt(struct egress_report *report, const struct node *recei
 	/* An answer that was let in belongs to a request that has been counted. */
 	if (!total || !is_one_of(kind, attempts) || (is_allowed && strcmp(kind, "response") == 0))
 		return;
+	/* Docker gives every container an interface. The task had no part in that. */
+	if (slice_is(slice_of(node_get_text(receipt, "reason")), "interface-removed"))
+		return;
 	slice_to_u64(slice_of(node_get_text(receipt, "count") ?: "1"), &count);
 	*total += count;
 

@@ -42,4 +42,7 @@ SHIM_LIBS = %D%/libshim.a $(fortrun_LDADD)
 bin_PROGRAMS += containerd-shim-fortrun-v2
 containerd_shim_fortrun_v2_SOURCES = %D%/main.c
 containerd_shim_fortrun_v2_LDADD = $(SHIM_LIBS)
+
+check_PROGRAMS += tests/unit/shim/wire_test
+tests_unit_shim_wire_test_LDADD = $(SHIM_LIBS) $(CMOCKA_LIBS)
 endif

@@ -41,6 +41,13 @@ shim_times() {
 	done
 }
 
+# children_named NAME PARENT...
+children_named() {
+	local IFS=,
+
+	(($# < 2)) || pgrep --exact --parent "${*:2}" "$1"
+}
+
 # shim_memory CONTENDER PODS
 shim_memory() {
 	local ID pod pids wardens
@@ -51,7 +58,9 @@ shim_memory() {
 		shim_run "$1" --detach sleep 1000
 	done
 	mapfile -t pids < <(shim_pids)
-	mapfile -t wardens < <(pgrep --exact --parent "$(IFS=, && echo "${pids[*]}")" fort-warden)
+	sleep 0.5 # by when a warden has forked its helper
+	mapfile -t wardens < <(children_named fort-warden "${pids[@]}")
+	mapfile -t -O "${#wardens[@]}" wardens < <(children_named fort-aside "${wardens[@]}")
 	printf '%-10s %8d %8d %8d\n' "$1" "$2" $(($(pss_of "${pids[@]}") / $2)) \
 		$(($(pss_of "${wardens[@]}") / $2))
 	ctr_remove_all
