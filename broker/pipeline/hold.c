@@ -103,7 +103,7 @@ static int read_body(struct exchange *exchange, struct slice *body)
 
 static int hand_over(struct exchange *exchange)
 {
-	struct slice body;
+	struct slice body = { 0 };
 	struct error err;
 	int step = read_body(exchange, &body);
 

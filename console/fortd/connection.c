@@ -122,6 +122,7 @@ static int read_request(struct arena *arena, int fd, struct http1_head *request,
 
 static int watched_fd;
 
+// NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): a handler must keep errno
 static void exit_if_deserted(__attribute__((unused)) int signal_number)
 {
 	struct pollfd watched = { .fd = watched_fd };
@@ -131,6 +132,7 @@ static void exit_if_deserted(__attribute__((unused)) int signal_number)
 		_exit(EXIT_SUCCESS);
 	errno = saved;
 }
+// NOLINTEND(bugprone-signal-handler,cert-sig30-c)
 
 /* A review is carried through though its caller leaves or fortd is stopped. A reading, which may
  * follow the receipts for ever, ends with either. */

@@ -188,3 +188,18 @@ load ../support/review
 	sudo_fortctl "$REVIEWER" approve "$id"
 	assert_equal "$(git -C "$remote" log -1 --format=%s)" "Change b"
 }
+
+@test "personal data is held by default, and inspected again when it is approved" {
+	review_start
+	review_policy "" 'allow: ["POST /mail"]'
+	BUNDLE=$BED/other ID=other review_task
+	for n in {1..40}; do echo "customer$n@shop$n.example"; done >"$BED/list"
+	first=$(hold "@$BED/list" /mail -H 'Transfer-Encoding: chunked')
+	second=$(hold "@$BED/list" '/mail?again')
+	assert_equal "$(hold_field "$first" .reason)" personal-data
+	sudo_fortctl "$REVIEWER" approve "$first"
+	review_policy "" 'allow: ["POST /mail"], inspect: {personal-data: block}'
+	run -1 sudo_fortctl "$REVIEWER" approve "$second"
+	assert_contains "was not sent: the body holds personal data"
+	assert_equal "$(mock_requests .sha256)  -" "$(sha256sum <"$BED/list")"
+}

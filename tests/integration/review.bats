@@ -4,6 +4,10 @@
 load ../support/helpers
 load ../support/review
 
+has_no_children() {
+	! pgrep -P "$1" >/dev/null
+}
+
 @test "through fortd the owner sees a hold, only a reviewer approves it, and others see nothing" {
 	review_start
 	id=$(hold "for review")
@@ -30,6 +34,10 @@ load ../support/review
 	run -0 fortctl_as "$REVIEWER" approve "$id"
 	assert_equal "$(times_received "for review")" 1
 
+	assert_equal "$(find "$DATA" -mindepth 1 -maxdepth 1 -perm /077)" "$DATA/fortd.sock"
+	run -124 timeout 2 "$PROGRAMS/fortctl" --config-dir "$CONFIG" receipts --follow
+	assert_contains approved
+	eventually has_no_children "$FORTD_PID"
 	run -1 "$PROGRAMS/fortd" --config-dir "$CONFIG"
 	assert_contains "another fortd"
 	run -0 curl -qsSi --unix-socket "$DATA/fortd.sock" "http://fortd/unstable/holds/$id/approve"
