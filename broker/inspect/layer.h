@@ -55,6 +55,10 @@ int unpack_zip_member(struct scanner *scanner, struct slice *packed);
 /* git_pack.c */
 int unpack_git(struct scanner *scanner, struct slice *packed);
 
+/* unmarked.c. Each descends into its form if the layer starts with it. */
+int chunks_decode(struct scanner *scanner, struct slice bytes);
+int unmarked_decode(struct scanner *scanner, struct slice bytes);
+
 /* Each finds its encodings anywhere in a layer, and descends into them. */
 int radix_decode(struct scanner *scanner, struct slice bytes);
 int escapes_decode(struct scanner *scanner, struct slice bytes);

@@ -18,6 +18,7 @@ broker_libbroker_a_SOURCES += $(DETECTOR_FILES) \
 	broker/inspect/radix.c \
 	broker/inspect/scan.c broker/inspect/scan.h \
 	broker/inspect/scratch.c broker/inspect/scratch.h \
+	broker/inspect/unmarked.c \
 	broker/inspect/unpack.c \
 	broker/inspect/wide.c \
 	broker/inspect/withhold.c broker/inspect/withhold.h \

@@ -78,6 +78,9 @@ static int hit(struct run *run, enum inspect_class class, const char *name, stru
 {
 	if (!run->masked)
 		return layer_report(run->scanner, class, name);
+	/* The match is only an archive's first bytes, and all that it holds would still leave. */
+	if (strcmp(name, SCAN_UNREADABLE) == 0)
+		return 0;
 	if (span.from > run->pending.to || span.to < run->pending.from) {
 		mask_pending(run);
 		run->pending = span;

@@ -73,16 +73,22 @@ int message_read(struct message_reader *reader, struct slice wire, struct error 
 					 MESSAGE_MAX_BYTES_ON_WIRE >> 20);
 		if (!slice_take(&rest, frame.len, &payload))
 			return false;
-		add_unmasked(&reader->payload, payload, frame.key);
+		add_unmasked(frame.flags & CONTROL ? &reader->controls : &reader->payload, payload,
+			     frame.key);
 		reader->read = wire.len - rest.len;
 		if (!(frame.flags & CONTROL))
 			reader->is_open = !(frame.flags & FINAL);
 	} while (reader->is_open);
+	buffer_add(&reader->payload, buffer_slice(&reader->controls));
+	buffer_clear(&reader->controls);
 	return true;
 }
 
 void message_reader_reset(struct message_reader *reader)
 {
 	buffer_clear(&reader->payload);
-	*reader = (struct message_reader){ reader->kind, 0, BUFFER_MAX(MESSAGE_MAX_BYTES_ON_WIRE) };
+	buffer_clear(&reader->controls);
+	*reader = (struct message_reader){ .kind = reader->kind,
+					   .payload = BUFFER_MAX(MESSAGE_MAX_BYTES_ON_WIRE),
+					   .controls = BUFFER_MAX(MESSAGE_MAX_BYTES_ON_WIRE) };
 }

@@ -10,7 +10,6 @@ enum {
 	WORK_PER_EXPANDED_BYTE = 64,
 	WORK_PER_LAYER = 64,
 	WORTH_REMEMBERING_BYTES = 128,
-	MAX_CONTENT_ENCODINGS = 2,
 	SNIFFED_BYTES = 512,
 	BYTES_PER_CONTROL = 32,
 };
@@ -90,18 +89,6 @@ int layer_report(struct scanner *scanner, enum inspect_class class, const char *
 	return scanner->scan->decisive & 1U << class ? -1 : 0;
 }
 
-static int try_unmarked(struct scanner *scanner, struct slice bytes)
-{
-	struct slice again = bytes;
-
-	if (scanner->depth >= MAX_CONTENT_ENCODINGS)
-		return 0;
-	if (scanner->scan->try_brotli && unpack_stream(scanner, "brotli", CODEC_BROTLI, &bytes) < 0)
-		return -1;
-	return scanner->scan->try_deflate ? unpack_stream(scanner, "deflate", CODEC_DEFLATE, &again)
-					  : 0;
-}
-
 static int look_through(struct scanner *scanner, struct slice bytes)
 {
 	if (layer_spend(scanner, bytes.len + WORK_PER_LAYER) < 0 ||
@@ -110,7 +97,9 @@ static int look_through(struct scanner *scanner, struct slice bytes)
 		return -1;
 	if (scanner->direction == INBOUND)
 		return 0;
-	return try_unmarked(scanner, bytes) < 0 ? -1 : radix_decode(scanner, bytes);
+	if (chunks_decode(scanner, bytes) < 0 || unmarked_decode(scanner, bytes) < 0)
+		return -1;
+	return radix_decode(scanner, bytes);
 }
 
 /* What is encoded in a text is met again in that text with its escapes undone. */

@@ -34,7 +34,8 @@ struct scan {
 	const struct inspect *policy, *service;
 	/* A Content-Encoding that no first bytes give away is tried on the outer layers. */
 	bool try_brotli, try_deflate;
-	bool brief; /* fail with ENOBUFS rather than work for more than some milliseconds */
+	size_t encodings; /* how many the request names, and so how deep those two are tried */
+	bool brief;       /* fail with ENOBUFS rather than work for more than some milliseconds */
 	atomic_bool cancelled;
 
 	struct finding findings[INSPECT_CLASSES]; /* the first of each class */

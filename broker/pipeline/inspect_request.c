@@ -107,6 +107,7 @@ static int read_encodings(struct exchange *exchange, struct scan *scan)
 		while (slice_next(&names, ',', &name)) {
 			enum codec_kind kind = codec_for_encoding(name);
 
+			scan->encodings++;
 			scan->try_brotli |= kind == CODEC_BROTLI;
 			scan->try_deflate |= kind == CODEC_ZLIB; /* some leave its header out */
 			if (kind != CODEC_UNKNOWN)

@@ -109,6 +109,15 @@ pack() {
 	assert_equal "$(mock_requests .path | wc -l)" 13
 }
 
+@test "every Content-Encoding that a request names is undone" {
+	mock_start
+	broker_start_api
+	# Without gzip's header, a deflate stream has no mark.
+	{ seq 100 && cat leak leak; } | gzip | tail -c +11 | head -c -8 | gzip | gzip >packed
+	run -0 post packed -H "Content-Encoding: deflate, gzip" -H "Content-Encoding: gzip"
+	assert_contains "within gzip, gzip, deflate"
+}
+
 @test "what cannot be read is refused: a bomb, a locked archive, an unknown encoding, a huge body" {
 	mock_start
 	broker_start_api

@@ -24,13 +24,27 @@ static struct slice keep(const struct buffer *buffer)
 	return (struct slice){ arena_strndup(&arena, buffer->bytes, buffer->len), buffer->len };
 }
 
+/* A negative number of bits leaves zlib's header out. */
+static struct slice deflated_with(int window_bits, struct slice bytes)
+{
+	uInt size = (uInt)(2 * compressBound(bytes.len));
+	char *out = arena_alloc(&arena, size);
+	z_stream stream = { .next_in = (Bytef *)bytes.ptr,
+			    .avail_in = (uInt)bytes.len,
+			    .next_out = (Bytef *)out,
+			    .avail_out = size };
+
+	assert_int_equal(deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, window_bits,
+				      MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY),
+			 Z_OK);
+	assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
+	deflateEnd(&stream);
+	return (struct slice){ out, stream.total_out };
+}
+
 static struct slice deflated(struct slice bytes)
 {
-	uLongf len = compressBound(bytes.len);
-	char *out = arena_alloc(&arena, len);
-
-	assert_int_equal(compress((Bytef *)out, &len, (const Bytef *)bytes.ptr, bytes.len), Z_OK);
-	return (struct slice){ out, len };
+	return deflated_with(MAX_WBITS, bytes);
 }
 
 /* Each byte as two hex digits between these. */
@@ -96,6 +110,73 @@ TEST(sees_through_utf16_in_either_order)
 	buffer_add_byte(&wide, 0);
 	assert_string_equal(verdict(INSPECT_OUTBOUND, slice_from(buffer_slice(&wide), 1)),
 			    FOUND "utf-16");
+}
+
+TEST(sees_through_zlib_with_any_window)
+{
+	for (int bits = 9; bits <= MAX_WBITS; bits++)
+		assert_string_equal(verdict(INSPECT_OUTBOUND, deflated_with(bits, secret())),
+				    FOUND "zlib");
+}
+
+static struct slice in_chunks(struct slice bytes, const char *extension)
+{
+	auto_buffer struct buffer out = BUFFER_MAX(1 << 16);
+
+	for (; bytes.len; bytes = slice_from(bytes, 11)) {
+		struct slice chunk = slice_head(bytes, 11);
+
+		buffer_printf(&out, "%zx%s\r\n", chunk.len, extension);
+		buffer_add(&out, chunk);
+		buffer_add_text(&out, "\r\n");
+	}
+	buffer_printf(&out, "0%s\r\nx-amz-checksum-crc32:AAAAAA==\r\n\r\n", extension);
+	return keep(&out);
+}
+
+TEST(sees_across_the_chunks_of_an_s3_upload)
+{
+	assert_string_equal(verdict(INSPECT_OUTBOUND, in_chunks(secret(), "")), FOUND "chunks");
+	assert_string_equal(
+		verdict(INSPECT_OUTBOUND, in_chunks(deflated(secret()), ";chunk-signature=0a1b")),
+		FOUND "chunks, zlib");
+	assert_string_equal(verdict(INSPECT_OUTBOUND, in_chunks(SLICE("nothing to see here"), "")),
+			    "clean");
+}
+
+TEST(sees_through_a_named_compression_in_each_grpc_message)
+{
+	const struct slice messages[] = { SLICE("nothing to see here"), secret() };
+	auto_buffer struct buffer body = BUFFER_MAX(4096);
+	struct error err;
+
+	for (size_t i = 0; i < COUNT_OF(messages); i++) {
+		struct scan scan = { .classes = INSPECT_OUTBOUND,
+				     .try_deflate = true,
+				     .encodings = 1 };
+		struct slice packed = deflated_with(-MAX_WBITS, messages[i]);
+
+		buffer_add(&body, SLICE("\1\0\0\0"));
+		buffer_add_byte(&body, (char)packed.len);
+		buffer_add(&body, packed);
+		assert_int_equal(scan_bytes(scanner, &scan, buffer_slice(&body), &err), 0);
+		assert_int_equal(scan_found(&scan), i ? 1U << INSPECT_SECRETS : 0);
+	}
+}
+
+TEST(an_archive_that_cannot_be_read_cannot_be_redacted)
+{
+	char archive[] = "Rar!\x1a\x07 and then what it holds";
+	struct scan scan = { .classes = INSPECT_OUTBOUND };
+	unsigned redacted = 0;
+	struct error err;
+
+	assert_int_equal(scan_bytes(scanner, &scan, slice_of(archive), &err), 0);
+	assert_int_equal(scan_found(&scan), 1U << INSPECT_SECRETS);
+	assert_int_equal(scan_redact(scanner, &scan, scan_found(&scan),
+				     (struct room){ archive, strlen(archive) }, &redacted, &err),
+			 0);
+	assert_int_equal(redacted, 0);
 }
 
 static struct slice wrap_at_random(struct slice bytes)
@@ -218,6 +299,8 @@ TEST(a_message_is_whole_only_with_its_last_byte)
 		{ FRAMED_AS_WEBSOCKET,
 		  { "\x01\x82\x20\x20\x20\x20\x41\x42\x89\0\x80\x7e\0\1c", 15 },
 		  "abc" },
+		/* What a ping carries does not come between the fragments. */
+		{ FRAMED_AS_WEBSOCKET, { "\x01\2ab\x89\1-\x80\1c", 10 }, "abc-" },
 	};
 	struct message_reader reader = { 0 };
 	struct error err;
@@ -244,6 +327,10 @@ int main(void)
 		cmocka_unit_test(sees_through_escapes_and_hexadecimal),
 		cmocka_unit_test(sees_through_base64_at_any_alignment_and_line_length),
 		cmocka_unit_test(sees_through_utf16_in_either_order),
+		cmocka_unit_test(sees_through_zlib_with_any_window),
+		cmocka_unit_test(sees_across_the_chunks_of_an_s3_upload),
+		cmocka_unit_test(sees_through_a_named_compression_in_each_grpc_message),
+		cmocka_unit_test(an_archive_that_cannot_be_read_cannot_be_redacted),
 		cmocka_unit_test(any_nesting_is_found_or_refused),
 		cmocka_unit_test(nesting_past_the_limit_is_refused_though_it_is_clean),
 		cmocka_unit_test(rebuilds_a_packs_deltas),
