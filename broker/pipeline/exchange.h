@@ -107,6 +107,8 @@ exchange_step inspect_answer; /* runs relay_body */
 
 /* receipts.c */
 /* Nothing waits for it, but the exchange's next receipt comes after it. */
+/* The refusal's message, unless it may quote what a receipt must not hold. */
+const char *receipt_words_for_refusal(struct exchange *exchange);
 void receipt_for_finding(struct exchange *exchange, struct link_receipt *receipt);
 exchange_step receipt_for_request;
 exchange_step receipt_for_refusal;
@@ -119,7 +121,7 @@ int receipt_for_hold(struct exchange *exchange, const char *key, int file_fd);
 int hold_request(struct exchange *exchange, const char *reason, const char *detail);
 exchange_step hold_keep;
 /* On an errand, after each step. */
-void hold_note_delivery(const struct exchange *exchange);
+void hold_note_delivery(struct exchange *exchange);
 
 /* hold_status.c */
 /* The reply comes on the exchange's ticket. */

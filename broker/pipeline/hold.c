@@ -188,7 +188,7 @@ int hold_keep(struct exchange *exchange)
 						  : STEP_WAITING;
 }
 
-void hold_note_delivery(const struct exchange *exchange)
+void hold_note_delivery(struct exchange *exchange)
 {
 	struct delivery *delivery = exchange->arrival.delivery;
 	const struct stream *service = exchange->service;
@@ -198,6 +198,6 @@ void hold_note_delivery(const struct exchange *exchange)
 		delivery->status = service->in.head ? service->in.head->status : 0;
 	}
 	if (exchange->refusal.status)
-		slice_copy(slice_of(exchange->refusal.message), delivery->refusal,
+		slice_copy(slice_of(receipt_words_for_refusal(exchange)), delivery->refusal,
 			   sizeof(delivery->refusal));
 }

@@ -76,6 +76,15 @@ static void set_target(struct exchange *exchange, struct link_receipt *receipt)
 			"a name or path in the request matches a detector, and is withheld";
 }
 
+const char *receipt_words_for_refusal(struct exchange *exchange)
+{
+	struct link_receipt receipt = { .outcome = exchange->refusal.outcome,
+					.detail = exchange->refusal.message };
+
+	set_target(exchange, &receipt);
+	return receipt.detail;
+}
+
 void receipt_for_finding(struct exchange *exchange, struct link_receipt *receipt)
 {
 	receipt->kind = LINK_KIND_FINDING;

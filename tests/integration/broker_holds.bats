@@ -115,6 +115,17 @@ load ../support/review
 	assert_equal "$(mock_requests .body)" allowed
 }
 
+@test "a path that matches a detector stays out of the receipts of a delivery that is denied" {
+	review_start
+	id=$(hold text /echo/4111111111111111)
+	review_policy "" 'deny: ["POST /**"]'
+	run -1 sudo_fortctl "$REVIEWER" approve "$id"
+	hold_is "$id" failed
+	run -0 fortctl receipts --json
+	assert_contains '"delivery"'
+	refute_contains 4111111111111111
+}
+
 @test "a hold expires, and is erased after its retention" {
 	review_start "expires: 300ms, retention: 4s"
 	id=$(hold late)
