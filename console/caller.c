@@ -1,7 +1,6 @@
 #include "console/caller.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/socket.h>
 
 #include "lib/account.h"
@@ -11,6 +10,8 @@
 #define SO_PEERPIDFD 77 /* Linux 6.5 */
 #endif
 
+/* The groups are the account's. Those of a process would follow an owner to a subordinate uid,
+ * under which they are no longer the owner. */
 static struct person person_of(struct arena *arena, uid_t uid)
 {
 	struct person person = { uid, account_user_name(arena, uid) };
@@ -63,18 +64,6 @@ static int peer_login_uid(struct arena *arena, int socket_fd, pid_t pid, uid_t *
 	return 0;
 }
 
-static void add_peer_groups(struct arena *arena, int socket_fd, gid_t primary,
-			    struct strings *groups)
-{
-	socklen_t size = NGROUPS_MAX * sizeof(gid_t);
-	auto_free gid_t *gids = xcalloc(1, size);
-
-	strings_add(arena, groups, account_group_name(arena, primary));
-	if (getsockopt(socket_fd, SOL_SOCKET, SO_PEERGROUPS, gids, &size) == 0)
-		for (size_t i = 0; i < size / sizeof(gid_t); i++)
-			strings_add(arena, groups, account_group_name(arena, gids[i]));
-}
-
 int caller_of_socket(struct arena *arena, int socket_fd, struct caller *caller, struct error *err)
 {
 	struct ucred peer;
@@ -86,8 +75,6 @@ int caller_of_socket(struct arena *arena, int socket_fd, struct caller *caller, 
 		return -1;
 	*caller = caller_of(arena, peer.uid, login_uid);
 	caller->is_administrator = peer.uid == 0 || peer.uid == geteuid();
-	if (peer.uid != 0)
-		add_peer_groups(arena, socket_fd, peer.gid, &caller->person.groups);
 	return 0;
 }
 
@@ -117,16 +104,37 @@ bool caller_is_reviewer(const struct caller *caller, const struct review *review
 	return !review->reviewers.count && caller->is_administrator;
 }
 
-/* A claim is typed by hand, so it bars more widely than it would grant: "Alice", and
- * "alice@example.test", bar alice. */
+static struct slice take_word(struct slice *text)
+{
+	size_t len = 0;
+
+	while (len < text->len && !slice_has(SLICE(" :@<>(),;/\\"), text->ptr[len]))
+		len++;
+
+	struct slice word = slice_head(*text, len);
+
+	*text = slice_from(*text, len + 1);
+	return word;
+}
+
+/* A claim is typed by hand, so it bars more widely than it would grant: any word of it does.
+ * "Alice", "@alice" and "A. Name <alice@example.test>" all bar alice. */
 static bool is_barred(const struct person *person, const char *claim)
 {
-	struct slice rest = slice_trim(slice_of(claim));
-	struct slice local;
+	struct slice rest = slice_of(claim);
+	uint64_t uid;
 
 	slice_strip_prefix(&rest, "user:");
-	return person_is(person, claim) || slice_is_nocase(rest, person->name) ||
-	       (slice_cut(&rest, '@', &local) && slice_is_nocase(local, person->name));
+	if (person_is(person, claim) || slice_is_nocase(slice_trim(rest), person->name))
+		return true;
+	while (rest.len) {
+		struct slice word = take_word(&rest);
+
+		if (slice_is_nocase(word, person->name) ||
+		    (slice_to_u64(word, &uid) && uid == person->uid))
+			return true;
+	}
+	return false;
 }
 
 static const char *barring_role(const struct person *person, const struct task_identity *task)

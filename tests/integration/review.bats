@@ -69,6 +69,28 @@ has_no_children() {
 	run -0 sudo_fortctl "$REVIEWER" approve "$id"
 }
 
+@test "an owner cannot approve from a subordinate uid that keeps a reviewing group" {
+	review_start
+	id=$(hold mine)
+	group=$(id -gn nobody)
+	sed -i "s/reviewers: \[/&\"group:$group\", /" "$CONFIG/policies/review.yaml"
+	fortd_start
+	run -1 logged_in "$STRANGER" setpriv --reuid "$STRANGER" --regid "$STRANGER" --groups "$group" \
+		"$BED/bin/fortctl" --config-dir "$CONFIG" approve "$id"
+	assert_contains "there is no hold"
+	run -0 fortctl_as "$(id -u nobody)" approve "$id"
+}
+
+@test "an owner is barred however the claim spells them" {
+	review_start
+	for claim in " user: $OWNER" "User:$OWNER" "@$OWNER" "A. Name <$OWNER@example.test>" "CORP\\$OWNER"; do
+		task_delete
+		OWNER=$claim review_task
+		run -1 sudo_fortctl "$OWNER" approve "$(hold mine)"
+		assert_contains "is the task's owner"
+	done
+}
+
 @test "self-review is an error for root, and rootless its receipt says so" {
 	review_start
 	id=$(hold mine)
