@@ -119,6 +119,7 @@ int receipt_for_hold(struct exchange *exchange, const char *key, int file_fd);
 /* Marks the request for hold_keep, unless it has had its review. The first reason counts, and a
  * refusal before hold_keep still wins. Returns STEP_DONE. */
 int hold_request(struct exchange *exchange, const char *reason, const char *detail);
+exchange_step hold_admit;
 exchange_step hold_keep;
 /* On an errand, after each step. */
 void hold_note_delivery(struct exchange *exchange);

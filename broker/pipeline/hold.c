@@ -75,6 +75,23 @@ static struct held without_credentials(struct exchange *exchange, struct slice b
 	return request;
 }
 
+static int check_size(struct exchange *exchange, uint64_t len)
+{
+	if (len <= HOLD_MAX_BODY_BYTES)
+		return STEP_DONE;
+	return exchange_refuse(exchange, 413, "too-large",
+			       "this needs a review, and a body over %d MiB cannot be held; "
+			       "send it in parts",
+			       HOLD_MAX_BODY_BYTES >> 20);
+}
+
+int hold_admit(struct exchange *exchange)
+{
+	return exchange->hold.reason && exchange->head->has_length
+		       ? check_size(exchange, exchange->head->length)
+		       : STEP_DONE;
+}
+
 static int read_body(struct exchange *exchange, struct slice *body)
 {
 	struct error err;
@@ -86,19 +103,12 @@ static int read_body(struct exchange *exchange, struct slice *body)
 	if (flow_len(&exchange->task->in))
 		exchange_note_progress(exchange);
 
-	bool too_large = exchange->head->has_length && exchange->head->length > HOLD_MAX_BODY_BYTES;
-	int step = too_large ? STEP_DONE : spool_fill_all(&exchange->body, &exchange->job, &err);
+	int step = spool_fill_all(&exchange->body, &exchange->job, &err);
 
 	if (step != STEP_DONE)
 		return step < 0 ? exchange_refuse_input(exchange, &err) : step;
 	*body = buffer_slice(&exchange->body.held);
-	if (too_large || body->len > HOLD_MAX_BODY_BYTES)
-		return exchange_refuse(
-			exchange, 413, "too-large",
-			"this needs a review, and a body over %d MiB cannot be held; "
-			"send it in parts",
-			HOLD_MAX_BODY_BYTES >> 20);
-	return STEP_DONE;
+	return check_size(exchange, body->len);
 }
 
 static int hand_over(struct exchange *exchange)

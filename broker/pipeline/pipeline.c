@@ -13,6 +13,7 @@ static exchange_step *const passing[] = {
 	decide,              /* the policy allows that */
 	keep_to_download,    /* and, by a preset, nothing else */
 	refuse_minting,      /* and it would not hand the task a token */
+	hold_admit,          /* and, if a rule holds it, it is not too large for that */
 	inspect_request,     /* and it carries nothing that must stay in */
 	override_refuse,     /* and no field in it names another method */
 	hold_keep,           /* a request that needs a review ends here */

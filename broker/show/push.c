@@ -167,6 +167,9 @@ bool show_push(struct slice body, struct buffer *out)
 		show_heading(out, "The last %zu bytes are no valid objects, and are NOT SHOWN.",
 			     rest.len);
 	show_objects(&contents, out);
+	/* The capabilities among them are free text. */
+	show_heading(out, "The commands, as they are sent:");
+	show_quote(out, slice_head(body, push.pack_offset));
 	tdestroy(contents.by_key, leave_to_arena);
 	arena_clear(&contents.arena);
 	return true;

@@ -14,6 +14,8 @@
 enum {
 	HEADING_MAX_BYTES = 4096,
 	DECODED_MAX_BYTES = 256 * 1024,
+	GZIP_FLAGS_AT = 3,
+	GZIP_FREE_FIELDS = 0x1c, /* extra, name and comment: RFC 1952 section 2.3.1 */
 };
 
 void show_heading(struct buffer *out, const char *format, ...)
@@ -135,6 +137,10 @@ static void show_content(struct arena *arena, const struct held *request, struct
 		show_heading(out, "The body's Content-Encoding could NOT be undone.");
 	if (!slice_strip_suffix(&path, "/git-receive-pack") || !show_push(body, out))
 		show_body(arena, &request->head, body, out);
+	if (body.ptr != request->body.ptr && request->body.ptr[GZIP_FLAGS_AT] & GZIP_FREE_FIELDS) {
+		show_heading(out, "The gzip header holds data of its own. The body as it is sent:");
+		show_quote(out, request->body);
+	}
 }
 
 void show_request(const struct held *request, struct buffer *out)

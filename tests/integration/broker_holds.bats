@@ -98,6 +98,24 @@ load ../support/review
 	assert_equal "$(mock_requests .sha256)  -" "$(sha256sum <"$BED/large")"
 }
 
+@test "show leaves out neither a gzip header's text nor a push's capabilities" {
+	review_start
+	echo harmless >"$BED/words in a name"
+	gzip -c "$BED/words in a name" >"$BED/packed"
+	run -0 fortctl show "$(hold "@$BED/packed" /echo/send -H 'Content-Encoding: gzip')"
+	assert_line '  | harmless'
+	assert_contains "words in a name"
+
+	policy_use review <<<"services: {code: {$(mock_service), hold: ['git push acme/app main']}}"
+	task_delete
+	review_task
+	printf '006b%040d %040d refs/heads/main\0words0000' 0 1 >"$BED/push"
+	run -0 fortctl show "$(hold "@$BED/push" /acme/app.git/git-receive-pack \
+		-H 'Content-Type: application/x-git-receive-pack-request')"
+	assert_line "Refs:"
+	assert_contains 'main\x00words'
+}
+
 @test "approval follows the policy as it is now, and only for the bytes that were held" {
 	review_start
 	denied=$(hold denied) changed=$(hold changed) allowed=$(hold allowed)
