@@ -18,7 +18,7 @@ stage_arm64() {
 	local root=$TOP/build/sysroot-arm64 program
 
 	sysroot_make "$root"
-	configure_in arm64 --enable-werror --host=aarch64-linux-gnu \
+	configure_in arm64 --enable-werror --host=aarch64-linux-gnu CFLAGS=-O1 \
 		CC="aarch64-linux-gnu-gcc --sysroot=$root" PKG_CONFIG=pkg-config \
 		PKG_CONFIG_LIBDIR="$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig"
 	make_in arm64
@@ -45,7 +45,7 @@ stage_install() {
 	fi
 	cd "$dir/source" || return 1
 	quietly ./autogen.sh
-	quietly ./configure --prefix="$dir/prefix"
+	quietly ./configure --prefix="$dir/prefix" CFLAGS=-O1
 	quietly make --jobs "$JOBS"
 	quietly make install
 	echo "ok - the release archive builds and installs"
