@@ -49,7 +49,7 @@ stage_install() {
 	quietly make --jobs "$JOBS"
 	quietly make install
 	echo "ok - the release archive builds and installs"
-	rm fortrun fortctl fort-broker
+	rm fortrun fortctl fort-broker containerd-shim-fortrun-v2
 	FORT_BUILD=$dir/source FORT_PROGRAMS=$dir/prefix/bin as_root scripts/demo --no-setup
 	echo "ok - the demo passes with the installed programs"
 }

@@ -253,3 +253,30 @@ create_with_overlay() {
 	assert_contains io.containerd.fortrun.v2 "$info"
 	assert_contains "$(fortrun features)" "$info"
 }
+
+@test "a container's first process can have a terminal" {
+	run -5 script --quiet --return --command "$(type -P ctr) --address $CONTAINERD/socket \
+		--namespace $CONTAINERD_NAMESPACE run --rm --tty --runtime io.containerd.fortrun.v2 \
+		--runtime-config-path $BED/options.toml --fifo-dir $BED/fifo --cgroup $CGROUP/$ID \
+		$IMAGE $ID sh -c 'tty; exit 5'" /dev/null </dev/null 3>&-
+	assert_contains /dev/pts/0
+}
+
+has_descriptors() {
+	[[ $(find "/proc/$(shim_pids)/fd" -mindepth 1 | wc -l) == "$1" ]]
+}
+
+@test "execs that end at once each get their own status, and leave no descriptor" {
+	ctr_run --detach -- sleep 100
+	ctr_exec "$ID" true
+	before=$(find "/proc/$(shim_pids)/fd" -mindepth 1 | wc -l) jobs=()
+	for code in {1..12}; do
+		{ ctr_exec "$ID" sh -c "echo $code; exit $code" || echo $?; } >"$BED/exec-$code" &
+		jobs+=("$!")
+	done
+	wait "${jobs[@]}"
+	for code in {1..12}; do
+		assert_equal "$(xargs <"$BED/exec-$code")" "$code $code"
+	done
+	eventually has_descriptors "$before"
+}
