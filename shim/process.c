@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 
 #include "lib/child.h"
 #include "lib/clock.h"
@@ -9,7 +10,9 @@
 #include "shim/message.h"
 
 enum {
-	DRAIN_MS = 10000
+	LINGER_MS = 500,
+	LINGER_STEP_MS = 2, /* nothing tells when a fifo has become empty */
+	DRAIN_MS = 10000,
 };
 
 struct process *process_new(const char *id, const StreamNames *names)
@@ -75,12 +78,46 @@ bool process_note_exit(struct process *process, pid_t pid, int wait_status)
 	process->is_reaped = true;
 	process->exit_status = (uint32_t)spawn_shell_status(wait_status);
 	process->exited_at = message_now();
+	process->linger_deadline_ms = clock_uptime_ms() + LINGER_MS;
 	relay_close(&process->relays[STDIN_FILENO]);
 	process_close_input(process);
 	/* A terminal's session is over, whoever is left in the background. */
 	if (process->terminal_fd >= 0)
 		relay_end(&process->relays[STDOUT_FILENO]);
 	close_fd(&process->terminal_fd);
+	return true;
+}
+
+static bool holds_bytes(int fd)
+{
+	int count = 0;
+
+	return fd >= 0 && ioctl(fd, FIONREAD, &count) == 0 && count > 0;
+}
+
+static bool is_unread(const struct relay *relay, const char *name)
+{
+	if (name[0] != '/')
+		return false;
+	if (relay->is_open)
+		return relay->unsent.len || holds_bytes(relay->from) || holds_bytes(relay->to);
+
+	auto_close int fifo = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return holds_bytes(fifo);
+}
+
+bool process_lingers(const struct process *process)
+{
+	uint64_t now_ms = clock_uptime_ms();
+
+	if (now_ms >= process->linger_deadline_ms ||
+	    (!is_unread(&process->relays[STDOUT_FILENO], process->names.output) &&
+	     !is_unread(&process->relays[STDERR_FILENO], process->names.errors)))
+		return false;
+	/* Only to be asked again soon. */
+	while (loop_is_due(clock_uptime_ms() + LINGER_STEP_MS))
+		;
 	return true;
 }
 

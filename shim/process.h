@@ -21,7 +21,7 @@ struct process {
 	bool input_is_closed;
 	int input_hold_fd, terminal_fd;
 	pid_t logger;
-	uint64_t drain_deadline_ms;
+	uint64_t linger_deadline_ms, drain_deadline_ms;
 	LIST_ENTRY(process) link;
 };
 
@@ -34,6 +34,10 @@ void process_adopt(struct process *process, struct outcome *outcome);
 /* A child has been reaped. False if it is neither this process nor its logger. */
 bool process_note_exit(struct process *process, pid_t pid, int wait_status);
 bool process_is_alive(const struct process *process);
+
+/* Whether to tell of its exit a little later, because a client has output left to read. The ctr of
+ * containerd 1.7 stops reading when it hears of the exit. */
+bool process_lingers(const struct process *process);
 
 /* Its input ends once the client has closed the fifo too. */
 void process_close_input(struct process *process);

@@ -202,14 +202,19 @@ static void settle(struct task *task)
 	}
 	LIST_FOREACH (process, &task->processes, link) {
 		others_run |= process_is_alive(process);
-		if (process != task->init && process->is_reaped && process->phase != PHASE__STOPPED)
+		if (process == task->init || !process->is_reaped ||
+		    process->phase == PHASE__STOPPED)
+			continue;
+		if (process_lingers(process))
+			others_run = true;
+		else
 			publish_exit(task, process);
 	}
 	if (!task->init->is_reaped || task->init->phase == PHASE__STOPPED || task->is_busy)
 		return;
 	if (!task->owns_pid_namespace)
 		kill_the_rest(task);
-	if (others_run)
+	if (others_run || process_lingers(task->init))
 		return;
 	stop_watching(task);
 	publish_exit(task, task->init);

@@ -121,6 +121,14 @@ task_events() {
 	chmod +x "$BED/logger"
 	ctr_run --rm --log-uri "binary://$BED/logger?to=$BED/logged" -- sh -c 'echo out; echo err >&2'
 	assert_equal "$(xargs <"$BED/logged")" "to $CONTAINERD_NAMESPACE $ID out err"
+
+	# Under binary-v2, closing the descriptor is not enough: the logger must write to it.
+	run -1 ctr_run --rm --log-uri "binary-v2://$BED/logger?to=$BED/silent" -- true
+	assert_contains "did not become ready"
+	ctr_remove_all
+	sed -i 's/^exec 5/echo >\&5; &/' "$BED/logger"
+	ctr_run --rm --log-uri "binary-v2://$BED/logger?to=$BED/second" -- echo out
+	assert_contains out "$(<"$BED/second")"
 }
 
 @test "exec, ps, pause, resume, update, metrics and kill work, with their events in order" {
