@@ -4,8 +4,8 @@
 #include <sys/socket.h>
 
 #include "lib/clock.h"
-#include "runtime/log.h"
 #include "lib/unix_socket.h"
+#include "runtime/log.h"
 #include "shim/api/task.pb-c.h"
 #include "shim/ttrpc.h"
 
