@@ -10,7 +10,7 @@
 #include "shim/message.h"
 
 enum {
-	LINGER_MS = 500,
+	LINGER_MS = 2000,
 	LINGER_STEP_MS = 2, /* nothing tells when a fifo has become empty */
 	DRAIN_MS = 10000,
 };

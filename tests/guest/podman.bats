@@ -33,7 +33,7 @@ teardown() {
 	assert_control "$PID" memory.limit_in_bytes=67108864 memory.max=67108864
 	assert_control "$PID" cpu.cfs_quota_us=50000 'cpu.max=50000 100000'
 	run -0 podman stats --no-stream --format '{{.PIDs}} {{.MemUsageBytes}}' sample
-	assert_matches '^2 [1-9][0-9.]*[KM]iB / ' # with the warden
+	assert_matches '^[23] [1-9][0-9.]*[KM]iB / ' # with the warden, and soon its child
 
 	podman rm --force --time 0 sample
 	scope=${scope%/task}

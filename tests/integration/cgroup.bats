@@ -152,7 +152,7 @@ second() {
 	group=$(group_of "$pid" pids)
 	eventually grep -qx 2 "$group/pids.current"
 	assert_equal "$group" "$(by_version /sys/fs/cgroup/pids /sys/fs/cgroup)$CGROUP/$ID/task"
-	assert_equal "$(<"$group/../pids.current")" 3
+	eventually grep -qx 4 "$group/../pids.current" # with the warden and its child
 	assert_equal "$(fortrun ps --format json "$ID" | jq length)" 2
 	assert_equal "$(fortrun events --stats "$ID" |
 		jq -c '.data | [.pids, .memory.usage.limit, .memory.usage.usage > 0, .cpu.usage.total > 0]')" \
@@ -227,7 +227,7 @@ second() {
 @test "Podman shows a task's statistics, and conmon sees it run out of memory" {
 	podman_run --detach --name sample --memory 32m "$IMAGE" sleep 600
 	run -0 podman stats --no-stream --format '{{.PIDs}} {{.MemUsageBytes}}' sample
-	assert_matches '^2 [1-9].* / 32MiB$' # with the warden
+	assert_matches '^[23] [1-9].* / 32MiB$' # with the warden, and soon its child
 
 	# conmon notes an OOM kill in a file, which version 2.1.6 puts in the working folder.
 	cd "$WORK"

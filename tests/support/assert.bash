@@ -51,5 +51,5 @@ has_no_leftovers() {
 
 # A process that was just killed takes a moment to go.
 assert_no_leftovers() {
-	FORT_PATIENCE=${FORT_PATIENCE:-3} eventually has_no_leftovers || fail "$(leftovers)"
+	FORT_PATIENCE=${FORT_PATIENCE:-10} eventually has_no_leftovers || fail "$(leftovers)"
 }
