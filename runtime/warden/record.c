@@ -108,7 +108,8 @@ static bool find_exit_status(const struct warden *warden, int *wait_status)
 	} info = { .mask = 1 << 3 /* PIDFD_INFO_EXIT */ };
 	struct procfs_stat status;
 
-	if (procfs_stat(warden->init_pid, &status) && status.state == 'Z') {
+	if (procfs_stat(warden->init_pid, &status) &&
+	    (status.state == 'Z' || status.state == 'X')) {
 		*wait_status = (int)status.exit_code;
 		return true;
 	}

@@ -168,7 +168,8 @@ second() {
 	fortrun pause "$ID"
 	fortrun kill --all "$ID" KILL
 	task_wait
-	assert_receipt '.kind == "end" and .exit_status == 137'
+	# The warden outlived the signal. Before Linux 6.15 it may be too late to learn the status.
+	assert_receipt '.kind == "end" and .reason == "exited" and (.exit_status // 137) == 137'
 }
 
 # bats test_tags=host

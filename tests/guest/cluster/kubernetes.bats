@@ -141,5 +141,6 @@ pod_is_gone() {
 @test "deleting a pod is graceful" {
 	kubectl delete pod --namespace agents service --wait=false
 	patiently pod_is_gone agents/service
-	assert_receipt '.kind == "end" and .exit_status == 42'
+	# Before Linux 6.15 the warden may be too late to learn the status.
+	assert_receipt '.kind == "end" and .reason == "exited" and (.exit_status // 42) == 42'
 }
